@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askeval.core.arrays import Floats, from_rows, to_rows
+from askeval.core.arrays import Floats, Rows, from_rows, to_rows
 from askeval.core.goals import WORST_FEASIBLE, Goals
 from askeval.core.space import Params, Space
 from askeval.core.state import Stateful
@@ -46,18 +46,15 @@ class Leaders(Stateful):
         self._candidates: list[Entry] = []
         self._pruned = 0  # how many candidates there were after the last pruning
 
-    def consider(self, ids: list[int], x: list[bytes], outputs: Floats, scores: Floats) -> None:
+    def consider(self, ids: list[int], x: Rows, outputs: Floats, fitness: list[float]) -> None:
         """`ids` must be in ascending order."""
-        row = int(scores[:, 0].argmin())
-        fitness = scores.item(row, 0)
-        if fitness < self.fitness or (
-            fitness == self.fitness and self._best and ids[row] < self._best[0]
-        ):
-            self.fitness, self._best = fitness, (ids[row], x[row], outputs[row].tobytes())
+        if (lowest := min(fitness)) <= self.fitness:
+            row = fitness.index(lowest)
+            if lowest < self.fitness or (self._best and ids[row] < self._best[0]):
+                self.fitness, self._best = lowest, (ids[row], bytes(x[row]), outputs[row].tobytes())
         if len(self._goals.objectives) > 1:
-            entries = zip(ids, x, to_rows(outputs), strict=True)
-            feasible = (scores[:, 0] <= WORST_FEASIBLE).tolist()
-            self._candidates += [entry for entry, ok in zip(entries, feasible, strict=True) if ok]
+            rows = zip(ids, map(bytes, x), to_rows(outputs), fitness, strict=True)
+            self._candidates += [row[:3] for row in rows if row[3] <= WORST_FEASIBLE]
             if len(self._candidates) > 2 * self._pruned + 1000:
                 self._prune()
 

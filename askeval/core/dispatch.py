@@ -1,6 +1,8 @@
 """Stands between an algorithm, which thinks in generations, and workers, which do not."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import count as count_up
 from itertools import groupby, islice, repeat
 from operator import itemgetter
 
@@ -37,6 +39,23 @@ point that the algorithm did not propose has a negative serial number.
 """
 Scored = tuple[Ticket, bytes]
 x_of, _key_of, _block_of = itemgetter(2), itemgetter(1), itemgetter(3)
+
+
+@dataclass(slots=True)
+class Generation:
+    """Points that are still in one piece. Tickets for them would cost more than the algorithm."""
+
+    first_serial: int
+    x: Floats
+    unit: Floats
+    notes: Floats
+    keys: Collection[int] = ()
+
+    def tickets(self, sign: int = 1) -> list[Ticket]:
+        rows, first = to_rows(self.x), self.first_serial
+        serials = range(sign * first, sign * (first + len(rows)), sign)
+        block = Block(first, self.unit, self.notes)
+        return list(zip(serials, map(fingerprint, rows), rows, repeat(block)))
 
 
 class Dispatcher(Stateful):
@@ -87,8 +106,10 @@ class Dispatcher(Stateful):
         tickets: list[Ticket] = []
         while len(tickets) < (count or 1) and len(tickets) < most:
             wanted = min(count or most, most) - len(tickets)
-            if not self.queued and not self._refill(wanted if count else 1):
-                break
+            if not self.queued:
+                self._refill(wanted if count else 1)
+                if not self.queued:
+                    break
             taken = self._queue[self._taken : self._taken + wanted]
             self._taken += len(taken)
             self.task.outstanding += len(taken)
@@ -107,6 +128,25 @@ class Dispatcher(Stateful):
                 self._inbox += [(twin, row) for twin in self._twins.pop(ticket[1], ())]
         self._deliver()
 
+    def take_whole(self, most: int) -> Generation | None:
+        """The next generation, if nothing is awaited and it has at most `most` points, all new.
+
+        Until it is given back or split, nothing else may be taken or given.
+        """
+        return self._refill(1, most) if most > 0 and self.settled else None
+
+    def give_whole(self, whole: Generation, scores: Floats) -> None:
+        self.task.outstanding = 0
+        if whole.keys:
+            self._known.update(zip(whole.keys, to_rows(scores), strict=True))
+        self._count_generation(len(scores))
+        self.algorithm.update(Results(whole.unit, scores, whole.notes, self.task.objectives))
+
+    def split(self, whole: Generation) -> list[Ticket]:
+        """As if its points had come from `take`."""
+        self._known |= dict.fromkeys(whole.keys)
+        return whole.tickets()
+
     def add(self, x: Floats, scores: Floats) -> None:
         """Take results from elsewhere."""
         self._withdraw()
@@ -123,49 +163,54 @@ class Dispatcher(Stateful):
             self._known |= {ticket[1]: None for ticket in tickets}
         return tickets
 
-    def _refill(self, wanted: int) -> bool:
-        if self.task.synchronous and self.task.outstanding:
-            return False
+    def _refill(self, wanted: int, largest_whole: int = 0) -> Generation | None:
+        """Fill the queue, if there is anything to propose; or else hand out a whole generation."""
+        algorithm, task = self.algorithm, self.task
+        if task.synchronous and task.outstanding:
+            return None
         self._queue, self._taken = [], 0
-        if len(self._known) > 2 * self._memory + self.task.outstanding:
+        if len(self._known) > 2 * self._memory + task.outstanding:
             self._forget()
         if self._start is not None:
             self._enqueue(self._strange(self._start))
             self._start = None
         generations = self.generations
-        for _ in range(PATIENCE):
-            if self.algorithm.finished or self.exhausted:
-                return bool(self._queue)
-            proposed = self._propose()
-            self._enqueue(proposed)
-            if self._queue or (not proposed and self.task.outstanding):
-                return bool(self._queue)
+        # A probe follows a plan, so known points are no sign that it has converged.
+        for attempt in count_up() if algorithm.synchronous else range(PATIENCE):
+            if algorithm.finished or self.exhausted:
+                return None
+            if proposed := self._propose():
+                if len(proposed.x) <= largest_whole and self._stays_whole(proposed):
+                    task.outstanding = len(proposed.x)
+                    return proposed
+                self._enqueue(proposed.tickets())
+            elif attempt >= PATIENCE:
+                raise AskevalError("the algorithm proposes nothing, but has not finished")
+            if self._queue or (not proposed and task.outstanding):
+                return None
             self._deliver()
-        if self.algorithm.synchronous:
-            return self._refill_probe()
         if self.generations > generations:
             self._first_serial = self._serial
-            self.algorithm.reset()
-        self._enqueue_unseen(1 if self.task.synchronous else wanted)
-        return bool(self._queue)
+            algorithm.reset()
+        self._enqueue_unseen(1 if task.synchronous else wanted)
+        return None
 
-    def _refill_probe(self) -> bool:
-        """A probe follows a plan, so known points are no sign that it has converged."""
-        while not (self._queue or self.algorithm.finished):
-            if not (proposed := self._propose()):
-                raise AskevalError("the algorithm proposes nothing, but has not finished")
-            self._enqueue(proposed)
-            self._deliver()
-        return bool(self._queue)
+    def _stays_whole(self, proposed: Generation) -> bool:
+        if self._queue or self._inbox:
+            return False
+        if self._repeats:
+            return True
+        proposed.keys = keys = dict.fromkeys(fingerprints(proposed.x))
+        return len(keys) == len(proposed.x) and self._known.keys().isdisjoint(keys)
 
-    def _propose(self) -> list[Ticket]:
+    def _propose(self) -> Generation | None:
         if self._strangers:
             strangers, self._strangers = sorted(self._strangers, key=_age), []
             self.algorithm.absorb(self._results(strangers))
         unit, notes = with_notes(self.algorithm.propose())
         count = len(unit)
         if not count:
-            return []
+            return None
         if unit.shape != (count, self.space.dimension):
             raise AskevalError(
                 f"{type(self.algorithm).__name__} proposed an array of the shape {unit.shape}, "
@@ -173,17 +218,15 @@ class Dispatcher(Stateful):
             )
         self.generation_size = count
         # Copies, since the algorithm may go on to change its own arrays.
-        notes = notes.astype(np.float64, "C")
-        return self._tickets(self.space.decode(unit), unit.astype(np.float64, "C"), notes, 1)
+        unit, notes = np.array(unit, np.float64, order="C"), np.array(notes, np.float64, order="C")
+        return self._numbered(self.space.decode(unit), unit, notes)
 
     def _strange(self, x: Floats) -> list[Ticket]:
-        return self._tickets(x, self.space.encode(x), np.empty((len(x), 0)), -1)
+        return self._numbered(x, self.space.encode(x), np.empty((len(x), 0))).tickets(-1)
 
-    def _tickets(self, x: Floats, unit: Floats, notes: Floats, sign: int) -> list[Ticket]:
-        rows, first = to_rows(x), self._serial
-        self._serial += len(rows)
-        serials = range(sign * first, sign * self._serial, sign)
-        return list(zip(serials, map(fingerprint, rows), rows, repeat(Block(first, unit, notes))))
+    def _numbered(self, x: Floats, unit: Floats, notes: Floats) -> Generation:
+        self._serial += len(x)
+        return Generation(self._serial - len(x), x, unit, notes)
 
     def _enqueue(self, tickets: list[Ticket]) -> None:
         if self._repeats:
@@ -270,6 +313,11 @@ class Dispatcher(Stateful):
             unit = np.concatenate([block.unit.take(rows, 0) for block, rows in parts])
             notes = np.concatenate([block.notes.take(rows, 0) for block, rows in parts])
         return Results(unit, from_rows(scores), notes, self.task.objectives)
+
+
+def fingerprints(x: Floats) -> Iterator[int]:
+    """Short rows are quicker to copy into bytes than to view."""
+    return map(fingerprint, to_rows(x) if x.shape[1] < 200 else x)
 
 
 def _age(scored: Scored) -> int:

@@ -7,10 +7,10 @@ import numpy as np
 
 from askeval.core import limits, state
 from askeval.core.algorithm import Algorithm, Proposal, Results, Task
-from askeval.core.arrays import Bools, Floats, Ints, as_count, as_ids, from_rows, to_rows
+from askeval.core.arrays import Bools, Floats, Ints, Rows, as_count, as_ids, from_rows
 from askeval.core.batch import Batch
 from askeval.core.best import Leaders, Solution
-from askeval.core.dispatch import Dispatcher, Ticket, x_of
+from askeval.core.dispatch import Dispatcher, Generation, Ticket, x_of
 from askeval.core.errors import ConflictError, InvalidInputError, NotFoundError, StateError
 from askeval.core.goals import Goals
 from askeval.core.settings import Settings
@@ -29,6 +29,9 @@ class Optimizer(state.Stateful):
     keywords are `budget`, `seed`, `maximize`, `objectives`, `constraints`, `start`, `stop`,
     `synchronous` and `noisy`; any further one is an option of the algorithm.
     """
+
+    _whole: Generation | None = None
+    """The only outstanding points, for as long as they may be told in one piece."""
 
     def __init__(
         self,
@@ -81,14 +84,29 @@ class Optimizer(state.Stateful):
         when a synchronous run waits for the rest of its generation.
         """
         count = self.checked_count(count)
+        self._split()
         left = (self._task.budget or limits.WHOLE_NUMBER) - self.issued
         if count == 0 or (self._has_rules and self._rule_met()):
             left = 0
+        first = self.issued + 1
+        if count is None and (whole := self._dispatcher.take_whole(left)):
+            self._whole = whole
+            self.issued += len(whole.x)
+            return Batch(np.arange(first, self.issued + 1), whole.x, self.space)
         tickets = self._dispatcher.take(count, left)
-        ids = np.arange(self.issued + 1, self.issued + 1 + len(tickets))
         self.issued += len(tickets)
-        self._pending.update(zip(ids.tolist(), tickets, strict=True))
-        return Batch(ids, list(map(x_of, tickets)), self.space)
+        self._pending.update(enumerate(tickets, first))
+        return self._batch(np.arange(first, self.issued + 1), tickets)
+
+    def _split(self) -> None:
+        if whole := self._whole:
+            self._whole = None
+            first = self.issued - len(whole.x) + 1
+            self._pending.update(enumerate(self._dispatcher.split(whole), first))
+
+    def _batch(self, ids: Ints, tickets: list[Ticket]) -> Batch:
+        x = from_rows(list(map(x_of, tickets))) if tickets else np.empty((0, len(self.space.names)))
+        return Batch(ids, x, self.space)
 
     def checked_count(self, count: int | None) -> int | None:
         if count is None:
@@ -107,26 +125,35 @@ class Optimizer(state.Stateful):
 
     def record(self, ids: list[int], outputs: Floats) -> None:
         """`tell`, with the objectives and the constrained values already in one table."""
-        if len(ids) != len(self._pending) or ids != list(self._pending):
-            rows = self.untold(ids)
-            ids, outputs = [ids[row] for row in rows], outputs.take(rows, axis=0)
-        if not ids:
-            return
-        tickets = list(map(self._pending.pop, ids))
+        whole, end = self._whole, self.issued + 1
+        if whole and ids == list(range(end - len(whole.x), end)):
+            self._whole = None
+            self._dispatcher.give_whole(whole, self._score(ids, whole.x, outputs))
+        else:
+            self._split()
+            if len(ids) != len(self._pending) or ids != list(self._pending):
+                rows = self.untold(ids)
+                ids, outputs = [ids[row] for row in rows], outputs.take(rows, axis=0)
+            if not ids:
+                return
+            tickets = list(map(self._pending.pop, ids))
+            self._dispatcher.give(tickets, self._score(ids, list(map(x_of, tickets)), outputs))
+        if self._has_rules:
+            self._check_rules()
+
+    def _score(self, ids: list[int], x: Rows, outputs: Floats) -> Floats:
         scores = self.goals.scores(outputs)
-        x = list(map(x_of, tickets))
         fitness = scores[:, 0].tolist()
         self._task.evaluations += len(ids)
         self.failed += fitness.count(np.inf)
-        self.leaders.consider(ids, x, outputs, scores)
-        self._dispatcher.give(tickets, scores)
-        if self._has_rules:
-            if self.settings.stop.watches_spread:
-                self._recent += zip(ids, fitness, x, strict=True)
-            self._check_rules()
+        self.leaders.consider(ids, x, outputs, fitness)
+        if self._has_rules and self.settings.stop.watches_spread:
+            self._recent += zip(ids, fitness, map(bytes, x), strict=True)
+        return scores
 
     def untold(self, ids: list[int]) -> list[int]:
         """Where in `ids` each outstanding one first stands, by ascending id."""
+        self._split()
         rows: dict[int, int] = {}
         for row, id in enumerate(ids):
             if id in self._pending:
@@ -145,15 +172,17 @@ class Optimizer(state.Stateful):
         """`add`, with checked tables."""
         if not len(x):
             return
+        self._split()
         scores = self.goals.scores(outputs)
         ids = list(range(-self.added - len(x), -self.added))
         self.added += len(x)
-        self.leaders.consider(ids, to_rows(x)[::-1], outputs[::-1], scores[::-1])
+        self.leaders.consider(ids, x[::-1], outputs[::-1], scores[::-1, 0].tolist())
         self._dispatcher.add(x, scores)
         self._check_rules()
 
     def recover(self, ids: Ints, x: Floats, outputs: Floats, told: Bools) -> None:
         """Take over trials that another optimizer gave out, by ascending id, as a warm start."""
+        self._split()
         self.issued, self.added = max(self.issued, int(ids[-1])), max(self.added, -int(ids[0]))
         # The same random numbers would only propose the same points again.
         fresh = np.random.default_rng([self.settings.seed, self.issued, self.added])
@@ -164,7 +193,7 @@ class Optimizer(state.Stateful):
             scores = self.goals.scores(outputs)
             self._task.evaluations += int((ids > 0).sum())
             self.failed += int(np.isinf(scores[ids > 0, 0]).sum())
-            self.leaders.consider(ids.tolist(), to_rows(x), outputs, scores)
+            self.leaders.consider(ids.tolist(), x, outputs, scores[:, 0].tolist())
             self._dispatcher.add(x, scores)
         self._check_rules()
 
@@ -200,7 +229,7 @@ class Optimizer(state.Stateful):
         """A stop rule's name, "budget", "exhausted" (every point was tried) or "finished"."""
         if self._has_rules and (rule := self._rule_met()):
             return rule
-        if self._pending:
+        if self._whole or self._pending:
             return None
         if self.issued >= (self._task.budget or limits.WHOLE_NUMBER):
             return "budget"
@@ -236,11 +265,13 @@ class Optimizer(state.Stateful):
     @property
     def outstanding(self) -> Batch:
         """The points that were asked for and not yet told."""
+        self._split()
         return self.points(list(self._pending))
 
     def points(self, ids: list[int]) -> Batch:
         """Some of the outstanding points."""
-        return Batch(ids, [x_of(self._pending[id]) for id in ids], self.space)
+        self._split()
+        return self._batch(np.array(ids, np.int64), [self._pending[id] for id in ids])
 
     @property
     def algorithm(self) -> Algorithm:
@@ -261,6 +292,7 @@ class Optimizer(state.Stateful):
 
     def save(self) -> bytes:
         """The whole state. Loaded, it gives the same points as if it had never stopped."""
+        self._split()
         return state.dump([self, self.elapsed])
 
     @classmethod

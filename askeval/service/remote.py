@@ -6,9 +6,10 @@ import socket
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from struct import Struct
 from time import monotonic
 from typing import Any
+
+import numpy as np
 
 from askeval.core import limits as core_limits
 from askeval.core.arrays import as_count, as_ids
@@ -56,7 +57,6 @@ class RemoteStudy:
         self._call = connection.call
         self._lease = lease
         self._max_batch = message.max_batch
-        self._pack = Struct(f"{len(self.space.names)}d").pack
         self._hold = Hold(connection, pb.HoldLeasesRequest(study_id=self.id, worker=self.worker))
         self._unanswered: list[pb.AskRequest] = []
         self._recent = _Recent()
@@ -82,7 +82,8 @@ class RemoteStudy:
         except BaseException:
             self._unanswered += requests
             raise
-        batch = Batch([p.id for p in points], [self._pack(*p.x) for p in points], self.space)
+        x = np.array([p.x[:] for p in points]).reshape(-1, len(self.space.names))
+        batch = Batch(np.array([p.id for p in points], np.int64), x, self.space)
         self._recent.nothing_to_ask = not points
         self._note(response.progress)
         return batch

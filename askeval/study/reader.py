@@ -65,7 +65,7 @@ class Reader:
             if valid := [row for row in rows if row[1] == "ok"]:
                 ids, _, _, x, output_rows = map(list, zip(*valid, strict=True))
                 outputs = from_rows(output_rows)
-                leaders.consider(ids, x, outputs, trials.goals.scores(outputs))
+                leaders.consider(ids, x, outputs, trials.goals.scores(outputs)[:, 0].tolist())
         failed = counts["failed"] + counts["lost"]
         return Summary(
             *(name, settings, json.loads(meta), created, stop_reason, description),

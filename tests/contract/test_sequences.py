@@ -58,3 +58,17 @@ def test_saving_changes_nothing_and_the_contract_holds(name, calls, bounds, sync
     assert (kept.best and kept.best.id) == (reloaded.best and reloaded.best.id)
     if asked:
         assert distinct(kept.space.points(asked)) == len(asked) <= BUDGET
+
+
+@pytest.mark.parametrize("name", askeval.ALGORITHMS)
+@pytest.mark.parametrize("bounds", SPACES)
+def test_looking_at_the_outstanding_points_changes_nothing(name, bounds):
+    """A generation that is told in one piece takes a shorter way, unless it was looked at."""
+    quick, watched = (askeval.Optimizer(name, bounds, budget=BUDGET, seed=3) for _ in range(2))
+    while not quick.done:
+        batch = quick.ask()
+        assert watched.ask().x.tolist() == watched.outstanding.x.tolist() == batch.x.tolist()
+        for optimizer in quick, watched:
+            optimizer.tell(batch.ids, np.sin(batch.x).sum(axis=1))
+    assert watched.stop_reason == quick.stop_reason
+    assert (watched.best.id, watched.generations) == (quick.best.id, quick.generations)

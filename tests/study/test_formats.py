@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import askeval
@@ -33,3 +35,18 @@ def test_a_released_format_opens_whole_and_resumes(version, tmp_path):
         assert study.evaluations == 40
     finished = [trial for trial in expected if trial[1] != "running"]
     assert [trial for trial in trials() if trial in finished] == finished
+
+
+@pytest.mark.parametrize(
+    "saved",
+    list(zipfile.Path(FORMATS / "1-optimizers.zip").iterdir()),
+    ids=lambda saved: saved.name,
+)
+def test_an_optimizer_that_a_release_saved_goes_on(saved):
+    optimizer = askeval.Optimizer.load(saved.read_bytes())
+    assert (optimizer.evaluations, optimizer.outstanding.ids.tolist()) == (80, [81, 82])
+    batch = optimizer.outstanding
+    while not optimizer.done:
+        optimizer.tell(batch.ids, np.sin(3 * batch.x).sum(axis=1))
+        batch = optimizer.ask()
+    assert optimizer.evaluations == 160
