@@ -6,7 +6,7 @@ from askeval.core.arrays import Floats
 from askeval.core.state import Stateful
 
 MARGIN = 0.03
-_NEAR_LOW, _NEAR_HIGH = np.array(MARGIN), np.array(1 - MARGIN)  # arrays need no conversion
+_BITS_OF_ONE = np.float64(1).view(np.uint64)
 
 
 def fold(genes: Floats) -> Floats:
@@ -14,16 +14,16 @@ def fold(genes: Floats) -> Floats:
 
     It is the identity away from the faces, a parabola within MARGIN of each, and mirrored beyond.
     """
-    excess: Floats = genes - np.minimum(np.maximum(genes, _NEAR_LOW), _NEAR_HIGH)
-    if not np.count_nonzero(excess):
+    offsets = np.abs(genes - 0.5)
+    if not offsets.size or (widest := offsets.item(offsets.argmax())) <= 0.5 - MARGIN:
         return genes
-    depth = np.abs(excess)
-    if depth.item(depth.argmax()) > 4 * MARGIN:  # beyond the parabola, so mirror it back first
+    if widest > 0.5 + 3 * MARGIN:  # beyond the parabola, so mirror it back first
         period = 2 + 4 * MARGIN
         shifted = genes + (MARGIN + period / 2)
         shifted -= period * np.floor(shifted / period)  # several times quicker than %
-        return fold(np.abs(shifted - period / 2) - MARGIN)
-    excess *= depth
+        genes = np.abs(shifted - period / 2) - MARGIN
+    excess: Floats = genes - genes.clip(MARGIN, 1 - MARGIN)
+    excess *= np.abs(excess)
     excess *= -1 / (4 * MARGIN)
     excess += genes
     return excess
@@ -64,7 +64,7 @@ def midway(x: Floats, parents: Floats) -> Floats:
 
     In place.
     """
-    above = x > 1.0
-    if len(outside := (above | (x < 0.0)).ravel().nonzero()[0]):
-        x.put(outside, (above.take(outside) + parents.take(outside)) * 0.5)
+    # Read as whole numbers, negative floats lie above 1 too, so one test finds both sides.
+    if len(outside := (x.view(np.uint64) > _BITS_OF_ONE).ravel().nonzero()[0]):
+        x.put(outside, ((x.take(outside) > 1.0) + parents.take(outside)) * 0.5)
     return x

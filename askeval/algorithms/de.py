@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from askeval.algorithms.bounds import midway
 from askeval.algorithms.evolution import Evolution
 from askeval.algorithms.rates import Factor, Probability, Rate, constant
-from askeval.algorithms.sampling import indices, others
+from askeval.algorithms.sampling import indices, others, tosses
 from askeval.core.algorithm import Options, Proposal, Results
 from askeval.core.arrays import Bools, Floats, Ints
 
@@ -58,22 +58,29 @@ class DifferentialEvolution(Evolution):
         mutants = self._mutants(options.f.draw(self.rng, progress, self.size))
         cross = binomial if options.crossover == "bin" else exponential
         taken = cross(self.rng, x.shape, options.cr.draw(self.rng, progress, self.size))
-        return midway(np.where(taken, mutants, x), x), np.arange(float(self.size))[:, None]
+        kept = (~taken).ravel().nonzero()[0]
+        mutants.put(kept, x.take(kept))
+        return midway(mutants, x), np.arange(float(self.size))[:, None]
 
     def _mutants(self, f: Floats | float) -> Floats:
         x, fitness, base = self.members.x, self.members.fitness, self.options.base
         partners = others(self.rng, self.size, 1 + 2 * self.options.differences)
-        step = x.take(partners[1], axis=0) - x.take(partners[2], axis=0)
+        step = x.take(partners[1], axis=0)
+        step -= x.take(partners[2], axis=0)
         if self.options.differences == 2:
             step += x.take(partners[3], axis=0) - x.take(partners[4], axis=0)
         if base.endswith("rand"):
             guides = partners[0]
         else:
             guides = among_best(self.rng, fitness, self.options.p if "pbest" in base else 0.0)
-        if not base.startswith("current"):
-            return x.take(guides, axis=0) + f * step
-        step += x.take(guides, axis=0) - x
-        return x + f * step
+        origin = x.take(guides, axis=0)
+        if base.startswith("current"):
+            step += origin
+            step -= x
+            origin = x
+        step *= f
+        step += origin
+        return step
 
     def select(self, children: Results) -> None:
         replace_targets(self.members, children, children.notes[:, 0].astype(np.int64))
@@ -87,7 +94,7 @@ def among_best(rng: np.random.Generator, fitness: Floats, share: float) -> Ints:
 
 def binomial(rng: np.random.Generator, shape: tuple[int, ...], cr: Floats | float) -> Bools:
     """Which genes come from the mutant: each with chance `cr`, and always one."""
-    taken = rng.random(shape) < cr
+    taken = tosses(rng, shape, cr)
     taken[np.arange(shape[0]), indices(rng, shape[1], shape[0])] = True
     return taken
 
@@ -102,12 +109,7 @@ def exponential(rng: np.random.Generator, shape: tuple[int, ...], cr: Floats | f
 
 def replace_targets(members: Results, trials: Results, targets: Ints) -> None:
     """Each trial replaces its target if it is no worse."""
-    wins = trials.fitness <= members.fitness.take(targets)
-    if targets.tolist() == list(range(len(members))):  # one whole generation
-        np.copyto(members.x, trials.x, where=wins[:, None])
-        np.copyto(members.scores, trials.scores, where=wins[:, None])
-        return
-    winners = wins.nonzero()[0]
+    winners = (trials.fitness <= members.fitness.take(targets)).nonzero()[0]
     if len(set(targets.tolist())) < len(targets):  # several workers tried for one target
         winners = winners[trials.fitness[winners].argsort(kind="stable")]
         winners = winners[np.unique(targets[winners], return_index=True)[1]]

@@ -8,9 +8,9 @@ from pydantic import Field, field_validator
 from askeval.algorithms.bounds import midway
 from askeval.algorithms.de import replace_targets
 from askeval.algorithms.evolution import Evolution, clip
-from askeval.algorithms.sampling import indices
+from askeval.algorithms.sampling import indices, tosses
 from askeval.core.algorithm import Options, Proposal, Results
-from askeval.core.arrays import Floats
+from askeval.core.arrays import Floats, Ints
 
 FEWEST = 4
 COLLAPSED = 1e-14
@@ -62,10 +62,9 @@ class AdaptiveDe(Evolution):
 
     def breed(self) -> Proposal:
         x, size, n = self.members.x, self.size, self.task.dimension
-        pool, own = np.concatenate([x, self.archive]), np.arange(size)
-        # All random numbers in few calls, since a call costs as much as a thousand of them.
-        u = self.rng.random((n + 6, size))
-        choices = [max(2, round(self.options.p * size)), size - 1, len(pool) - 2, n, self.memory]
+        own, u = np.arange(size), self.rng.random((6, size))  # one call, since calls cost most
+        leaders = max(2, round(self.options.p * size))
+        choices = [leaders, size - 1, size + len(self.archive) - 2, n, self.memory]
         drawn = (u[:5].T * np.array(choices, float)).astype(np.int64).T
         notes = np.empty((3, size))
         notes[0] = own
@@ -82,12 +81,19 @@ class AdaptiveDe(Evolution):
         step = x.take(self.ranking().take(drawn[0]), axis=0)
         step -= x
         step += x.take(r1, axis=0)
-        step -= pool.take(r2, axis=0)
-        weights = (u[6:] < cr) * f
-        weights[drawn[3], own] = f  # at least one gene comes from the mutant
-        step *= weights.T
+        step -= self._members_or_archived(r2)
+        step *= f[:, None]
+        taken = tosses(self.rng, x.shape, cr[:, None])
+        taken[own, drawn[3]] = True  # at least one gene comes from the mutant
+        step *= taken
         step += x
         return midway(step, x), notes.T
+
+    def _members_or_archived(self, rows: Ints) -> Floats:
+        points = self.members.x.take(rows, axis=0, mode="clip")
+        archived = (rows >= self.size).nonzero()[0]
+        points[archived] = self.archive.take(rows.take(archived) - self.size, axis=0)
+        return points
 
     def select(self, children: Results) -> None:
         # A late trial's target may have gone, if the population has shrunk.
@@ -102,7 +108,8 @@ class AdaptiveDe(Evolution):
     def _archive(self, replaced: Floats) -> None:
         """When the archive is full, new points overwrite random ones."""
         capacity = round(self.options.archive * self.size)
-        if len(self.archive) == capacity > 0:
+        if len(self.archive) >= capacity > 0:
+            self.archive = self.archive[:capacity]
             self.archive[indices(self.rng, capacity, len(replaced))] = replaced
         else:
             self.archive = np.concatenate([replaced, self.archive])[:capacity]

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from askeval.core.arrays import Floats, Ints
+from askeval.core.arrays import Bools, Floats, Ints
+
+MANY_TOSSES = 30_000
 
 
 def latin_hypercube(rng: np.random.Generator, count: int, n: int) -> Floats:
@@ -31,6 +33,15 @@ def universal(rng: np.random.Generator, weights: Floats, count: int) -> Ints:
     edges = (weights if weights.any() else weights + 1).cumsum()
     pointers: Floats = (rng.permutation(count) + rng.random()) * (edges[-1] / count)
     return np.searchsorted(edges[:-1], pointers, side="right")
+
+
+def tosses(rng: np.random.Generator, shape: tuple[int, ...], chance: Floats | float) -> Bools:
+    """A table whose cells are true with `chance`: one number, or a column."""
+    if (cells := shape[0] * shape[1]) < MANY_TOSSES:
+        return rng.random(shape) < chance
+    draws = rng.bit_generator.random_raw(cells // 4 + 1).view(np.uint16)  # 16 bits are enough
+    heads: Bools = draws[:cells].reshape(shape) < np.rint(chance * 65535).astype(np.uint16)
+    return heads
 
 
 def hits(rng: np.random.Generator, shape: tuple[int, ...], chance: Floats | float) -> Ints:

@@ -72,7 +72,8 @@ def compare(contest, n, repeats):
     us, peers = CONTESTS[contest]
     peers = {name: peer for name, peer in peers.items() if n < 1000 or name not in TOO_SLOW}
     usual = {2: 40, 10: 300}.get(n, 20)
-    generations = {100: 300, 1000: 60}.get(n, usual) if contest == "cmaes" else usual
+    quick_peers = contest in ("cmaes", "de", "jade", "lshade")
+    generations = {100: 300, 1000: 60}.get(n, usual) if quick_peers else usual
     times = {name: [] for name in ["askeval", *peers]}
     for _ in range(repeats):
         for name, prepare in {"askeval": us, **peers}.items():
