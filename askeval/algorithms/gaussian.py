@@ -18,6 +18,8 @@ from askeval.core.state import Stateful
 WORST_CONDITION = 1e14
 ACTIVE_BOOST = 1.5
 """The active update learns from the whole generation, so it bears a higher rate than (58)."""
+MANY, LIGHTER_DAMPING = 40, 0.8
+"""From so many variables, σ lags behind a descent under (55). With fewer, that lag finds basins."""
 _TINY = np.array(1e-12)
 
 
@@ -42,6 +44,7 @@ class Rates:
         cmu = faster * 2 * (0.25 + mueff - 2 + 1 / mueff) / ((n + 2) ** 2 + mueff)
         if active:
             cmu *= ACTIVE_BOOST
+            self.ds *= LIGHTER_DAMPING if n >= MANY else 1.0
         self.cmu = cmu = min(0.99 - self.c1, cmu)
         if active and bad.any():
             mueff_bad = float(bad.sum() ** 2 / (bad @ bad))
