@@ -20,12 +20,12 @@ from askeval.algorithms.portfolio import Portfolio, Search
 from askeval.algorithms.surrogate import affordable
 from askeval.algorithms.trust_region import Descent
 from askeval.core.algorithm import Algorithm, Proposal, Results, Task
-from askeval.core.arrays import Floats
+from askeval.core.arrays import Floats, Ints
 from askeval.core.state import Stateful
 
 SEPARABLE = 1e-3
 """An interaction below this is the rounding of printed results."""
-ROUGH = 0.03
+ROUGH = 0.07
 """A descent whose model misses its own data by this share of their spread gives way to CMA-ES."""
 BRIEF = 5
 """The patience of a line search on coupled parameters, in probes on each line."""
@@ -86,7 +86,7 @@ class Planner(Portfolio):
         self.lead: Search | None = None
         super().__init__(task, options, rng)
         self.real = trust_region.continuous(task)
-        self.descends = len(self.real) > 0 and affordable(len(self.real), task.constraints)
+        self.descends = len(self._movable) > 0 and affordable(len(self._movable), task.constraints)
         self.mixed = len(self.real) < task.dimension
         self.interaction = math.nan
         self.rough = False
@@ -101,6 +101,13 @@ class Planner(Portfolio):
         self.descents, self.sweeps, self.evolutions = Account(), Account(), Account()
         self.swept = self.polished = math.inf
         """The records from which a sweep or a descent has already been tried."""
+
+    @property
+    def _movable(self) -> Ints:
+        """What a descent moves. Along a constraint, integers cannot improve one at a time."""
+        task, ordered = self.task, trust_region.ordered(self.task)
+        too = task.constraints and affordable(len(ordered), task.constraints + 2 * len(ordered))
+        return ordered if too else self.real
 
     def reset(self) -> None:
         """Drop the searches, which have run out of new points, but keep what they learned."""
@@ -127,23 +134,27 @@ class Planner(Portfolio):
                 self._review(lead)
             self.lead = lead = self.restart()
             self.started += 1
-        if isinstance(lead, Descent) and len(lead.plans) > len(self.real) + 1:
+        if isinstance(lead, Descent) and len(lead.plans) > len(lead.free) + 1:
             return self._evolve()
         return lead
 
     def _time_to_polish(self) -> bool:
         """CMA-ES is slow to settle the reals while integers move, so it pauses for a descent."""
-        due = self.mixed and self.descends and self.archive.count >= self.next_polish
-        return due and self.archive.fitness < self.polished
+        return self.mixed and self.archive.count >= self.next_polish and self._unpolished()
+
+    def _unpolished(self) -> bool:
+        return self.descends and len(self.real) > 0 and self.archive.fitness < self.polished
 
     def _polish(self) -> Descent:
         self.polished = self.archive.fitness
-        return self._descend(self.archive.best.x[0], POLISHING_RADIUS)
+        return self._begin(
+            Descent(self.archive, self.archive.best.x[0], self.real, POLISHING_RADIUS)
+        )
 
     def _gives_up(self, descent: Descent) -> bool:
         # With constraints the objective alone says little, and CMA-ES would do no better.
         rough = descent.roughness > ROUGH and not self.task.constraints
-        return rough or descent.told > LONGEST * len(self.real)
+        return rough or descent.told > LONGEST * len(descent.free)
 
     def _crossing(self) -> Crossing | None:
         """The test of interaction, if a round is due. An easy descent is not held up for it."""
@@ -182,8 +193,8 @@ class Planner(Portfolio):
     def restart(self) -> Search:
         if not self.started and self.task.space.categorical.any():
             return self._sweep(self.origin(), patience=1)
-        if not self.started and self.descends and not self.mixed:
-            return self._descend(self.origin(), trust_region.FIRST_RADIUS)
+        if not self.started and self.descends and (self.task.constraints or not self.mixed):
+            return self._descend(self.origin())
         if self.lead is None or not len(self.archive.best):
             return self._evolve()
         return self._follow_up(self.lead) or self._take_turns()
@@ -196,7 +207,7 @@ class Planner(Portfolio):
         if separate and (not self.sweeps.runs or (stale and self.sweeps.runs < RESWEEPS)):
             return self._sweep(best)
         coarse = swept or self.mixed or self.task.constraints
-        if self.descends and coarse and last.improved and self.archive.fitness < self.polished:
+        if coarse and last.improved and self._unpolished():
             return self._polish()
         paused = self.mixed and self.evolution and not self.evolution.ended
         if paused or self.unfinished or (self.rough and not self.wide_runs):
@@ -208,7 +219,7 @@ class Planner(Portfolio):
         turn = self._whose_turn()
         if turn is self.descents:
             start = self._elsewhere() if self.mixed else self.origin()
-            descent = self._descend(start, trust_region.FIRST_RADIUS)
+            descent = self._descend(start)
             descent.rival = archive.fitness
             return descent
         if turn is self.sweeps:
@@ -260,8 +271,8 @@ class Planner(Portfolio):
         self.searches = [*(each for each in self.searches if not each.ended), search]
         return search
 
-    def _descend(self, start: Floats, radius: float) -> Descent:
-        return self._begin(Descent(self.archive, start, self.real, radius))
+    def _descend(self, start: Floats) -> Descent:
+        return self._begin(Descent(self.archive, start, self._movable, trust_region.FIRST_RADIUS))
 
     def _sweep(self, start: Floats, patience: int | None = None) -> Sweep:
         if self.interaction < SEPARABLE or self.task.dimension == 1:

@@ -30,6 +30,8 @@ WINDOW, LONGEST_WINDOW = 15, 60
 REACH = 2.0
 """How far away the injected optimum may be, in lengths of a typical step."""
 SHAPE_RATE = 0.05
+LEVEL = 0.02
+"""A run that makes no progress ends once its values scatter by only this share of their fall."""
 HOPE = 30
 """A run ends when it trails the record by this many times its last ten generations' range."""
 
@@ -143,7 +145,17 @@ class Evolution(Search):
         flat = max(worsts) - min(bests) < PRECISION * abs(min(bests))
         behind = min(bests) - self.archive.fitness
         hopeless = HOPE * (max(bests) - min(bests)) < behind < WORST_FEASIBLE
-        return len(bests) == 10 and bool(flat or hopeless)
+        return len(bests) == 10 and bool(flat or hopeless or self._drifts())
+
+    def _drifts(self) -> bool:
+        """Whether only noise moves the values, at a level that the run has long reached."""
+        bests, span = self.cmaes.bests, 8 + self.task.dimension
+        if len(bests) < 3 * span:
+            return False
+        earlier, later = sorted(bests[-2 * span : -span]), sorted(bests[-span:])
+        scatter, middle = later[-2] - later[1], later[span // 2]
+        fall = earlier[span // 2] - middle
+        return fall < 0.1 * scatter and scatter < LEVEL * (max(bests) - middle)
 
     def describe(self) -> str:
         helped = ", of which a model picks those to evaluate" if self.modelled else ""

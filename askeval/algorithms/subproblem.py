@@ -34,6 +34,15 @@ class Quadratics:
     def excess(self, step: Floats) -> Floats:
         return (self.values + self.change(step))[1:]
 
+    def with_equalities(self, rows: Floats, values: Floats) -> "Quadratics":
+        """These, and the constraints `rows @ step == values`."""
+        flat = np.zeros((2 * len(rows), *self.hessians.shape[1:]))
+        return Quadratics(
+            np.concatenate([self.values, -values, values]),
+            np.concatenate([self.gradients, rows, -rows]),
+            np.concatenate([self.hessians, flat]),
+        )
+
 
 @dataclass
 class Step:

@@ -8,6 +8,7 @@ on n + 2 points where a full quadratic needs n²/2.
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri, dpotrs, dtrtrs
 
+from askeval.algorithms.warp import AS_IT_IS, Warp, candidates
 from askeval.core.arrays import Floats, Ints
 from askeval.core.state import Stateful
 
@@ -46,7 +47,9 @@ def points_wanted(n: int) -> int:
 
 
 class Surrogate(Stateful):
-    """The weights of the terms, which carry over from one fit to the next."""
+    """The weights of the terms and the warp, which carry over from one fit to the next."""
+
+    warp = AS_IT_IS
 
     def __init__(self) -> None:
         self.weights = np.array(FIRST_WEIGHTS)
@@ -56,20 +59,24 @@ class Surrogate(Stateful):
         """Model each column of `y`. The rows of `axes` turn z into the parameters' offsets."""
         count, n = z.shape
         self.fits += 1
-        model = Model(z, y, axes, self.weights)
+        model = Model(z, y, axes, self.weights, self.warp)
         if count > n + 2 and self.fits % (1 + count // CHEAP) == 0:
+            may_warp = y.shape[1] == 1 and count > min(3 * n + 2, 200)
+            if may_warp and (likeliest := model.likeliest_warp()) != self.warp:
+                self.warp = likeliest
+                model = Model(z, y, axes, self.weights, self.warp)
             self.weights = model.better_weights()
             # The first weights are a guess: an exact fit should not have to wait for it to fade.
             for _ in range(3 if count < min(2 * n + 5, CHEAP) else 0):
-                model = Model(z, y, axes, self.weights)
+                model = Model(z, y, axes, self.weights, self.warp)
                 self.weights = model.better_weights()
         return model
 
 
 class Model:
-    """One fit. Its values are (y − offset) / scale, which cannot overflow."""
+    """One fit. Its values are (y − offset) / scale, which cannot overflow; then warped."""
 
-    def __init__(self, z: Floats, y: Floats, axes: Floats, weights: Floats) -> None:
+    def __init__(self, z: Floats, y: Floats, axes: Floats, weights: Floats, warp: int) -> None:
         count, n = z.shape
         squares = np.vecdot(z, z)
         self._near = near = squares.argsort(kind="stable")[: 2 * n + 1]
@@ -78,7 +85,10 @@ class Model:
         y = y - self.offset
         self.scale = np.maximum(np.abs(y[near]).max(axis=0), 1e-30 * np.abs(y).max(axis=0))
         self.scale[self.scale == 0] = 1.0
-        self._y = y = y / self.scale
+        y = y / self.scale
+        self._unwarped = y[:, 0]
+        self._warp = None if warp == AS_IT_IS else Warp(warp, self._unwarped, near)
+        self._y = y = self._warp.values[:, None] if self._warp else y
         self._z = z = z / self.length
         ranges = np.vecdot(axes, axes)
         self._axes, self._ranges = axes.T / np.sqrt(ranges), ranges / ranges.mean()
@@ -145,6 +155,20 @@ class Model:
         half += (self._axes * (along + round_ * self._ranges)[:, None, :]) @ self._axes.T
         half += bowl[:, :, None] * np.eye(n)
         return self._level * alpha.sum(axis=1), slope / self.length, 2 / self.length**2 * half
+
+    def in_units_of_y(self, start: Floats, change: Floats) -> Floats:
+        """What a change of the model's values stands for, from a point whose y is `start`."""
+        if self._warp:
+            value = ((start - self.offset) / self.scale).item()
+            change = np.array([self._warp.undo(value, change.item())])
+        scaled: Floats = change * self.scale
+        return scaled
+
+    def likeliest_warp(self) -> int:
+        columns, jacobians = candidates(self._unwarped)
+        solved = dtrtrs(self._factor, columns - columns[self._near[0]], 1)[0]
+        misfits = np.vecdot(solved.T, solved.T) + 1e-300
+        return int((jacobians - len(columns) / 2 * np.log(misfits)).argmax())
 
     def better_weights(self) -> Floats:
         """Scale each weight by what its term explains, over what it was expected to."""

@@ -16,7 +16,7 @@ from askeval.algorithms.portfolio import PRECISION, Archive, Portfolio, Search
 from askeval.algorithms.subproblem import Quadratics, Step, best_step
 from askeval.algorithms.surrogate import Model, Surrogate, affordable, points_wanted
 from askeval.core.algorithm import Results, Task
-from askeval.core.arrays import Floats, Ints
+from askeval.core.arrays import Bools, Floats, Ints
 from askeval.core.goals import WORST_FEASIBLE
 from askeval.core.state import Stateful
 
@@ -31,13 +31,20 @@ POISED = 0.4
 """The radius is to blame for a failure if near results spread this many radii each way."""
 PROBE = 0.5
 """The length of a step that is taken only for what it teaches, in radii."""
+FEWEST_VALUES, FINE = 5, 1000
+"""With so many values an integer shows a slope and a curvature, and needs no care in rounding."""
 HOPE = 20
 """A descent ends when it trails its rival by this many times what its last steps promised."""
 
 
 def continuous(task: Task) -> Ints:
     """The coordinates that are real, or whole-numbered but so fine that they are as good."""
-    return np.flatnonzero((task.levels == 0) | ((task.levels > 1000) & ~task.space.categorical))
+    return ordered(task, FINE + 1)
+
+
+def ordered(task: Task, fewest: int = FEWEST_VALUES) -> Ints:
+    """The coordinates that are real, or whole-numbered with at least so many values."""
+    return np.flatnonzero((task.levels == 0) | ((task.levels >= fewest) & ~task.space.categorical))
 
 
 @dataclass
@@ -92,6 +99,9 @@ class Descent(Search):
             return [(self.centre, None)]
         if self.design:
             return [(self._vary(self.design.pop()), None)]
+        self._leave_settled_integers()
+        if not len(self.free):
+            return []
         z, y = self._neighbours()
         if self.outputs is None or not self.fresh or len(z) <= len(self.free):
             return [self._probe(self.rng.standard_normal(len(self.free)))]
@@ -105,11 +115,28 @@ class Descent(Search):
         self.fresh = False
         return [self._step(self.surrogate.fit(z, y, self.shape), z, self.outputs)]
 
+    @property
+    def _coarse(self) -> Bools:
+        """Which of the free coordinates must be rounded."""
+        levels = self.task.levels[self.free]
+        return (levels > 0) & (levels <= FINE)
+
+    def _leave_settled_integers(self) -> None:
+        """An integer stays as it is once the trust region no longer reaches its neighbours."""
+        if not (coarse := self._coarse).any():
+            return
+        cells = self.radius * np.linalg.norm(self.shape, axis=1) * self.task.levels[self.free]
+        if (settled := coarse & (cells < 0.5)).any():
+            self.free, self.idle = self.free[~settled], 0
+            shadow: Any = np.linalg.qr(self.shape[~settled].T).R.T  # of the ellipsoid
+            self.shape, self.inverse = shadow, np.linalg.inv(shadow)
+
     def _vary(self, axis: int) -> Floats:
-        x = self.centre.copy()
-        room = self.radius < x[axis] < 1 - self.radius
+        x, levels = self.centre.copy(), self.task.levels[axis]
+        step = max(self.radius, 1 / levels) if 0 < levels <= FINE else self.radius
+        room = step < x[axis] < 1 - step
         upwards = self.rng.random() < 0.5 if room else x[axis] < 0.5
-        x[axis] += self.radius if upwards else -self.radius
+        x[axis] += step if upwards else -step
         if not self.design:  # the next step moves every coordinate as far
             self.radius *= math.sqrt(len(self.free))
         return x
@@ -144,17 +171,17 @@ class Descent(Search):
         _, gradients, hessians = model.taylor()
         models = Quadratics(np.append(0.0, outputs[1:] / model.scale[1:]), gradients, hessians)
         region, centre = self.radius * self.shape, self.centre[self.free]
-        step = best_step(models, region, centre)
+        step, tighter = best_step(models, region, centre), models
         if step.multipliers.any():
             rounding = 1e-15 / self.radius * np.abs(gradients[1:] @ self.inverse).sum(axis=1)
             margins = np.append(0.0, self.merit.margins(models, step, model.scale) + rounding)
             tighter = Quadratics(models.values + margins, gradients, hessians)
             step = best_step(tighter, region, centre, step)
-        x = self._point(step.z)
+        x = self._rounded(step.z, tighter) if self._coarse.any() else self._point(step.z)
         taken = self.inverse @ (x - self.centre)[self.free] / self.radius
         change = models.change(taken)
         self.merit.weigh(models.values, change, step, model.scale)
-        change *= model.scale
+        change = model.in_units_of_y(outputs, change)
         gain = self.merit.gain(outputs, change)
         if len(z) > n + 1:
             self._reshape(step)
@@ -165,6 +192,15 @@ class Descent(Search):
             self.fresh = True
             return self._probe(_least_known(z)[0])
         return x, Forecast(outputs, outputs + change, gain, self.radius * math.sqrt(taken @ taken))
+
+    def _rounded(self, z: Floats, models: Quadratics) -> Floats:
+        """The step with its integers rounded, and the best that the reals can do beside those."""
+        coarse, region = self._coarse, self.radius * self.shape
+        axes, rounded = self.free[coarse], self.task.snap(self._point(z)[None])[0]
+        pinned = models.with_equalities(region[coarse], (rounded - self.centre)[axes])
+        x = self._point(best_step(pinned, region, self.centre[self.free]).z)
+        x[axes] = rounded[axes]
+        return x
 
     def _reshape(self, step: Step) -> None:
         directions, factors = step.stretches(SHAPE_RATE)

@@ -53,6 +53,29 @@ def test_a_sharp_ridge_does_not_trap_it():
     solved("auto", ridge, 1e-3, 1500)
 
 
+@pytest.mark.parametrize(("power", "target"), [(0.5, 1e-5), (2, 1e-20)])
+def test_a_root_or_a_square_of_a_bowl_costs_little_more(power, target):
+    def bowl(x):
+        return ((x - OPTIMUM) @ TURN) ** 2 @ np.logspace(0, 2, N)
+
+    solved("auto", lambda x: bowl(x) ** power, target, 200)
+
+
+def test_integers_move_together_along_a_constraint():
+    """The least sum of x / w with a product of at least 1 has x = w."""
+    weights = np.array([37, 12, 55, 8, 21.5])
+    bounds = [{"low": 1, "high": 100, "integer": True}] * 4 + [(1, 100)]
+    limit = {"constraints": [{"min": 0}], "limits": lambda x: np.log(x / weights).sum(axis=1)}
+    solved("auto", lambda x: (x / weights).sum(axis=1), 5.001, 120, bounds, **limit)
+
+
+def test_cmaes_restarts_when_only_noise_is_left():
+    rng = np.random.default_rng(0)
+    optimizer = askeval.Optimizer("lq-cmaes", [(-5, 5)] * 3, budget=500, seed=1, start=[-1] * 3)
+    drive(optimizer, lambda x: (5 + 100 * (x**2).sum(axis=1)) * rng.normal(1, 0.01, len(x)))
+    assert optimizer.algorithm.started > 1
+
+
 @pytest.mark.parametrize("name", ["auto", "trust-region", "lq-cmaes"])
 def test_noise_and_rounding_do_not_stop_it(name):
     rng = np.random.default_rng(0)
