@@ -10,7 +10,16 @@ from pydantic import BeforeValidator, Field, model_validator
 from askeval.algorithms.evolution import Evolution, check_cells
 from askeval.algorithms.pareto import crowded_order, repeated
 from askeval.algorithms.topology import Topology, neighbours
-from askeval.core.algorithm import ALGORITHMS, Algorithm, Options, Proposal, Results, with_notes
+from askeval.core.algorithm import (
+    ALGORITHMS,
+    Algorithm,
+    Footprint,
+    Options,
+    Proposal,
+    Results,
+    find_algorithm,
+    with_notes,
+)
 from askeval.core.arrays import Floats, Ints
 from askeval.core.errors import InvalidInputError
 from askeval.core.state import Stateful
@@ -58,14 +67,18 @@ class IslandsOptions(Options):
     def resolve(self, objectives: int) -> tuple[type[Algorithm], Options]:
         default = {"name": "de" if objectives == 1 else "nsga2", "population": DEFAULT_POPULATION}
         table: dict[str, Any] = dict(self.island or default)
-        algorithm = ALGORITHMS.find(name := table.pop("name"))
+        if self.population:
+            table["population"] = self.population
+        algorithm, options = find_algorithm(name := table.pop("name"), table)
         if issubclass(algorithm, Islands) or algorithm.synchronous:
             raise InvalidInputError(f"'{name}' cannot run on an island")
         if objectives > 1 and not algorithm.multi_objective:
             raise InvalidInputError(f"'{name}' takes one objective; leave `island` out for nsga2")
-        if self.population:
-            table["population"] = self.population
-        return algorithm, algorithm.Options.parse(table, f"options of {name}")
+        return algorithm, options
+
+    def footprint(self, objectives: int) -> Footprint:
+        each = self.resolve(objectives)[1].footprint(objectives)
+        return each._replace(copies=each.copies * self.count)
 
 
 class Island(Stateful):

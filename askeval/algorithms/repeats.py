@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from askeval.algorithms.evidence import DIGITS, Evidence, designs_of
 from askeval.core import limits
-from askeval.core.algorithm import ALGORITHMS, Algorithm, Options, Proposal, Results
+from askeval.core.algorithm import Algorithm, Footprint, Options, Proposal, Results, find_algorithm
 from askeval.core.arrays import Floats, from_rows, to_rows
 from askeval.core.dispatch import Dispatcher, Ticket
 from askeval.core.errors import InvalidInputError
@@ -41,8 +41,11 @@ class RepeatsOptions(Options):
 
     def resolve(self) -> tuple[type[Algorithm], Options]:
         table = dict(self.search)
-        algorithm = ALGORITHMS.find(name := str(table.pop("name", "auto")))
-        return algorithm, algorithm.Options.parse(table, f"options of {name}")
+        return find_algorithm(str(table.pop("name", "auto")), table)
+
+    def footprint(self, objectives: int) -> Footprint:
+        generation, copies, sweep = self.resolve()[1].footprint(objectives)
+        return Footprint(self.runs * generation, copies, self.runs * sweep)
 
 
 class Repeats(Algorithm):

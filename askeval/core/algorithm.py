@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from askeval.core import limits
 from askeval.core.arrays import Bools, Floats, Ints
-from askeval.core.errors import suggest
+from askeval.core.errors import InvalidInputError, suggest
 from askeval.core.model import Model
 from askeval.core.registry import Registry
 from askeval.core.space import Space
@@ -110,6 +110,15 @@ class Results(Stateful):
         return cls(x, np.empty((0, width)), np.empty((0, 0)), task.objectives)
 
 
+class Footprint(NamedTuple):
+    """What decides an algorithm's memory, so that a server can refuse too much."""
+
+    generation: int
+    copies: int = 1
+    sweep: int = 0
+    """The points that a landscape probe proposes at once."""
+
+
 class Options(Model):
     """The settings of an algorithm, as plain data."""
 
@@ -137,6 +146,9 @@ class Options(Model):
         if name not in cls.presets:
             raise ValueError(f"unknown preset '{name}'. {suggest(name, cls.presets)}")
         return {**cls.presets[name], **given}
+
+    def footprint(self, objectives: int) -> Footprint:
+        return Footprint(self.population or 1)
 
 
 class Algorithm(Stateful, ABC):
@@ -188,3 +200,11 @@ class Algorithm(Stateful, ABC):
 ALGORITHMS: Registry[Algorithm] = Registry(
     "algorithm", "askeval.algorithms", "askeval.algorithms:BUILT_IN"
 )
+
+
+def find_algorithm(name: str, options: Mapping[str, Any]) -> tuple[type[Algorithm], Options]:
+    """Its class, and its options checked."""
+    algorithm = ALGORITHMS.find(name)
+    if not issubclass(algorithm, Algorithm):
+        raise InvalidInputError(f"{name} is not a subclass of askeval.Algorithm")
+    return algorithm, algorithm.Options.parse(options, f"options of {name}")

@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 
 from askeval.core import limits
-from askeval.core.algorithm import ALGORITHMS, Algorithm, Options
+from askeval.core.algorithm import ALGORITHMS, Algorithm, Options, find_algorithm
 from askeval.core.errors import InvalidInputError
 from askeval.core.goals import Constraints, Objectives
 from askeval.core.model import Model, plain
@@ -85,10 +85,7 @@ class Settings(Model):
         return self
 
     def resolve(self) -> tuple[type[Algorithm], Options]:
-        algorithm = ALGORITHMS.find(self.algorithm)
-        if not issubclass(algorithm, Algorithm):
-            raise InvalidInputError(f"{self.algorithm} is not a subclass of askeval.Algorithm")
-        return algorithm, algorithm.Options.parse(self.options, f"options of {self.algorithm}")
+        return find_algorithm(self.algorithm, self.options)
 
     @classmethod
     def stored(cls, text: str) -> Self:

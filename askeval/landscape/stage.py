@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 from scipy.spatial.distance import cdist
 
-from askeval.core.algorithm import Options, Task
+from askeval.core.algorithm import Footprint, Options, Task
 from askeval.core.arrays import Floats
 from askeval.core.state import Stateful
 from askeval.landscape.precision import Precision
@@ -25,6 +25,9 @@ class ProbeOptions(Options):
     steps: int = Field(default=1000, ge=5, le=10_000, description="Values along each curve.")
     starts: int = Field(default=1000, ge=2, le=5000, description="Local searches for basins.")
     corners: int = Field(default=32, ge=1, le=1024, description="Descents for the path length.")
+
+    def footprint(self, objectives: int) -> Footprint:
+        return super().footprint(objectives)._replace(sweep=self.curves * self.steps)
 
 
 class Notebook(Stateful):

@@ -1,9 +1,6 @@
 """What one request may cost the server. Each limit is far above real use."""
 
-from typing import Any
-
 from askeval.core import limits as core
-from askeval.core.algorithm import ALGORITHMS
 from askeval.core.errors import InvalidInputError
 from askeval.core.settings import Settings
 
@@ -40,38 +37,21 @@ def check_names(**names: str) -> None:
 
 
 def check_settings(settings: Settings) -> None:
-    name, options, copies, runs = _innermost(settings)
-    parameters, generation = len(settings.parameters), runs * (options.population or 1)
+    generation, copies, sweep = settings.resolve()[1].footprint(len(settings.objectives))
+    parameters = len(settings.parameters)
     sizes = {
         "the number of parameters": (parameters, PARAMETERS),
         "the number of constraints": (len(settings.constraints), CONSTRAINTS),
         "the population": (generation, POPULATION),
         "population times parameters": (copies * generation * parameters, CELLS),
         "islands times parameters squared": (copies * parameters**2, MATRIX_CELLS),
+        "curves times steps": (sweep, SWEEP),
+        "curves times steps times parameters": (sweep * parameters, SWEEP_CELLS),
     }
-    if name.startswith("landscape."):
-        sweep = runs * options.curves * options.steps
-        sizes["curves times steps"] = (sweep, SWEEP)
-        sizes["curves times steps times parameters"] = (sweep * parameters, SWEEP_CELLS)
     for what, (size, most) in sizes.items():
         within(size, f"on a server, {what}", 0, most)
     size = len(settings.model_dump_json(exclude_none=True).encode())
     within(size, "the size of the settings in bytes", 0, SETTINGS_BYTES)
-
-
-def _innermost(settings: Settings) -> tuple[str, Any, int, int]:
-    """The algorithm inside any wrappers, its options, its copies, and the runs of each design."""
-    name, copies, runs = settings.algorithm, 1, 1
-    options: Any = settings.resolve()[1]
-    while name in ("islands", "noise.repeats"):
-        if name == "islands":
-            name, copies = (options.island or {}).get("name", ""), copies * options.count
-            options = options.resolve(len(settings.objectives))[1]
-        else:
-            table, runs = dict(options.search), runs * options.runs
-            name = str(table.pop("name", ""))
-            options = ALGORITHMS.find(name).Options.parse(table, f"options of {name}")
-    return name, options, copies, runs
 
 
 def max_batch(settings: Settings) -> int:
