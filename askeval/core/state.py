@@ -75,7 +75,7 @@ def dump(root: object) -> bytes:
         seen[id(value)] = len(seen)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             # The memory order decides how BLAS rounds, and so which points come next.
-            order = "F" if np.isfortran(value) else "C"
+            order = "F" if value.flags.fnc else "C"
             return _Kind.ARRAY, [value.dtype.str, list(value.shape), order, value.tobytes("A")]
         if isinstance(value, np.random.Generator):
             return _Kind.GENERATOR, json.dumps(value.bit_generator.state)  # 128-bit integers

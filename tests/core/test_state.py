@@ -24,7 +24,7 @@ def test_values_keep_their_types_and_sharing():
     assert repr({key: getattr(loaded, key) for key in plain}) == repr(plain)
     assert loaded.other.parent is loaded
     assert loaded.other.table is loaded.table and loaded.other.rng is loaded.rng
-    assert loaded.table.tolist() == table.tolist() and np.isfortran(loaded.table)
+    assert loaded.table.tolist() == table.tolist() and loaded.table.flags.fnc
     assert loaded.rng.random() == rng.random()
 
 
