@@ -1,10 +1,9 @@
-"""What is installed from a wheel or from git works away from the checkout."""
+"""A wheel and a git URL each install into a clean environment, and work away from the checkout."""
 
 import json
-import os
+import re
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -17,34 +16,36 @@ def run(*command, **keywords):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs(source, tmp_path):
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    offline = ["--no-deps", "--no-build-isolation"]
-    package = f"git+{ROOT.as_uri()}"
+def test_an_installed_copy_runs(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("ASKEVAL_TOKEN", "t" * 32)
+    pip, package = [sys.executable, "-m", "pip", "--quiet"], f"git+{ROOT.as_uri()}"
     if source == "wheel":
-        run(*pip, "wheel", *offline, "--wheel-dir", tmp_path, ROOT)
+        run(*pip, "wheel", "--no-deps", ROOT)
         (package,) = tmp_path.glob("*.whl")
-    run(*pip, "install", *offline, "--target", tmp_path / "site", package)
-    assert {path.name.partition("-")[0] for path in (tmp_path / "site").iterdir()} == {
-        "askeval",
-        "bin",
-    }
+    run(sys.executable, "-m", "venv", "--without-pip", "clean")
+    run(*pip, "--python", "clean", "install", "--no-compile", package)
+    (record,) = tmp_path.glob("clean/lib/*/site-packages/askeval-*/RECORD")
+    assert set(re.findall(r"(?m)^\w+", record.read_text())) == {"askeval"}
 
-    # Dependencies come from this environment. -S leaves out its link to the checkout.
-    askeval = [sys.executable, "-S", "-m", "askeval"]
-    path = os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])
-    away = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": path, "ASKEVAL_TOKEN": "t" * 32}}
-    run(*askeval, "init", "swmm", "pond", **away)
-    study = tmp_path / "pond/study.toml"
-    study.write_text(study.read_text().replace("budget = 300", "budget = 4"))
-    assert json.loads(run(*askeval, "run", study, "--json", **away))["evaluations"] == 4
-    run(*askeval, "report", study, **away)
-    assert list(tmp_path.rglob("pond*.html"))
+    askeval = tmp_path / "clean/bin/askeval"
+    assert "pond.inp.tpl" in run(askeval, "init", "swmm", "pond")
+    run(askeval, "init")
+    study = Path("study.toml")
+    solver = json.dumps(["echo", "drag = {{ length * width }}"])
+    text = re.sub(r"(?m)^command = .*", f"command = {solver}", study.read_text())
+    study.write_text(text.replace("budget = 100", "budget = 4"))
+    assert json.loads(run(askeval, "run", "--json"))["evaluations"] == 4
 
-    serve = [*askeval, "serve", "--db", "pond/pond.db", "--port", "0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, **away) as server:
+    study.write_text(text.replace("budget = 100", "budget = 6"))
+    serve = [askeval, "serve", "--db", "study.db", "--port", "0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
         try:
-            assert "127.0.0.1:" in server.stdout.readline()
+            run(askeval, "worker", server.stdout.readline().split()[-1], study)
         finally:
             server.terminate()
+    run(askeval, "report")
+    assert "6 of 6 evaluations" in Path("study.report.html").read_text()
