@@ -69,7 +69,7 @@ class StudyFile:
         with self._errors():
             self._connection = sqlite3.connect(
                 address or ":memory:",
-                BUSY_SECONDS,
+                timeout=BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=True,

@@ -106,10 +106,11 @@ class Trials:
         outcome = outcome or Outcome()
         failure = outcome.failure or self.goals.fault(from_rows([row])[0].tolist())
         status = "lost" if outcome.lost else "failed" if failure else "ok"
+        in_row = set() if failure else set(self.goals.names)
         extras = {
             name: float(value)
             for name, value in outcome.outputs.items()
-            if (failure or name not in self.goals.names) and np.isfinite(value)
+            if name not in in_row and np.isfinite(value)
         }
         extra_text = json.dumps(extras) if extras else None
         return status, failure, outcome.duration, extra_text, outcome.folder, outcome.log

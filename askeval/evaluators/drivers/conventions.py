@@ -167,6 +167,7 @@ class Dakota(Driver):
 
     def _numbers(self, words: Iterator[str]) -> Iterator[float]:
         count, may_be_label = 0, False
+        places = {name: place for place, name in enumerate(self.names, start=1)}
         for word in words:
             if word.startswith("["):  # gradients and Hessians, which were not asked for
                 return
@@ -174,10 +175,10 @@ class Dakota(Driver):
             if lower.startswith("fail") and (not count or lower in ("fail", "failed")):
                 raise Failure("the driver reported a failure")
             if may_be_label and not _MEANT_AS_NUMBER.match(word):
-                if word in self.names and self.names.index(word) != count - 1:
+                if places.get(word, count) != count:
                     raise Failure(
                         f"value {count} is labelled '{word}', but [outputs] lists that as number "
-                        f"{self.names.index(word) + 1}. List them in the driver's order"
+                        f"{places[word]}. List them in the driver's order"
                     )
                 may_be_label = False
             else:

@@ -1,10 +1,10 @@
 """Writes a study file for the model that a PEST control file describes."""
 
-import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import tomli_w
 
 from askeval.core.errors import InvalidInputError
 from askeval.evaluators.drivers.pest_control import Control, Row, words
@@ -26,19 +26,15 @@ def study_text(path: Path) -> str:
         "instructions": [{"source": source, "file": file} for source, file in instructions],
         "files": [name for name in files if name not in taken and not _NOT_INPUTS.search(name)],
     }
-    tables: dict[str, dict[str, Any]] = {
-        "": {"name": path.stem, "budget": "100n"},
+    study = {
+        "name": path.stem,
+        "budget": "100n",
         "start": start,
         "parameters": parameters,
-        "simulator": simulator,
-        "simulator.tied": tied,
+        "simulator": simulator | ({"tied": tied} if tied else {}),
         "outputs": {"phi": {"phi": path.name, "goal": "minimize"}},
     }
-    return "\n".join(
-        "".join([f"[{name}]\n" * bool(name), *(f"{pair}\n" for pair in _toml_pairs(table))])
-        for name, table in tables.items()
-        if table
-    )
+    return tomli_w.dumps({key: value for key, value in study.items() if value})
 
 
 def _parameters(control: Control) -> tuple[dict[str, Any], dict[str, float], dict[str, Any]]:
@@ -106,19 +102,3 @@ def _command(control: Control) -> list[Any]:
         ["sh", "-c", line] if re.search(r"[<>|&;$*]", line) else words(line) for line in lines
     ]
     return commands if len(commands) > 1 else commands[0]
-
-
-def _toml_pairs(table: dict[str, Any]) -> Iterator[str]:
-    for key, value in table.items():
-        yield f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _toml(key)} = {_toml(value)}"
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_toml_pairs(value))} }}"
-    if isinstance(value, list):
-        items = list(map(_toml, value))
-        if sum(map(len, items)) < 70:
-            return f"[{', '.join(items)}]"
-        return "".join(["[\n", *(f"    {item},\n" for item in items), "]"])
-    return json.dumps(value, ensure_ascii=False)

@@ -11,9 +11,14 @@ from askeval.evaluators.simulator.numbers import NOT_FINITE
 _COMMENT = "#%!"
 _STARTS_AS_NUMBER = re.compile(rf"[-+]?\.?\d|{NOT_FINITE}")
 _BRACKETS = str.maketrans("()[]", "    ")
+_NAME_WITH_BRACKETS = re.compile(r"(?<!\S)([^\W\d][^\s()\[\]]*(?:[(\[][^\s()\[\]]*[)\]])+)(?!\S)")
+"""Such as v(out) or Q[m3/s]. Other brackets only group a vector's numbers."""
 # Full fields touch: 1.234-15.678, or 1.234******. But 0.15-106 is one number.
 _JOINT = re.compile(r"(?<=[\d.])(?=-\d*\.\d|\*\*)|(?<=\*\*)(?=[-\d])")
 _FUSED = re.compile(r"(?!\d\d?\.\d\d?\.\d{4}$)[-+]?\d*\.\d*\.[\d.]*")
+# Quick tests that spare most lines the slow ones above.
+_MAY_TOUCH = re.compile(r"[-,*()\[\]](?<![\seE]-)")
+_TWO_POINTS = re.compile(r"[.,]\d*[.,]")
 _DECIMAL_COMMAS = re.compile(r"\d,\d+(?:[eE][-+]?\d+)?[ \t]+[-+]?\d+,\d|\d\t[-+]?\d+,\d")
 
 
@@ -26,26 +31,30 @@ def rows(
     places, width = _header(remaining, names, separator) if names else ({}, 0)
     indexes = [places[c] if isinstance(c, str) else c - (c > 0) for c in columns]
     doubtful = None  # a row that starts with text: a total if it comes last, or else a fault
+    bracketed = bool(row and row != row.translate(_BRACKETS))
     for line in remaining:
         if line.lstrip()[:1] in _COMMENT:
             continue
-        fields = _split(line, separator)
+        fields = _split(line, separator, bracketed)
         if not (fields[:1] == [row] if row else _is_data(fields, width)):
             if not row and 0 < width == len(fields) > indexes[0] >= -width:
                 doubtful = line if _STARTS_AS_NUMBER.match(fields[indexes[0]]) else doubtful
             continue
         if doubtful:
-            raise Failure(f"{doubtful.strip()[:80]!r} is among the rows, but starts with no number")
-        shown = repr(line.strip()[:80])
+            raise Failure(f"{_shown(doubtful)} is among the rows, but starts with no number")
         width = width or len(fields)
         if len(fields) != width:
-            raise Failure(f"the table has {width} columns, but {shown} has {len(fields)}")
+            raise Failure(f"the table has {width} columns, but {_shown(line)} has {len(fields)}")
         for column, index in zip(columns, indexes, strict=True):
             if not -width <= index < width:
-                raise Failure(f"{shown} has no column {column}")
-        if any(map(_FUSED.fullmatch, fields)):
-            raise Failure(f"two numbers run together in {shown}")
+                raise Failure(f"{_shown(line)} has no column {column}")
+        if _TWO_POINTS.search(line) and any(map(_FUSED.fullmatch, fields)):
+            raise Failure(f"two numbers run together in {_shown(line)}")
         yield [fields[index] for index in indexes]
+
+
+def _shown(line: str) -> str:
+    return repr(line.strip()[:80])
 
 
 def _header(
@@ -54,7 +63,7 @@ def _header(
     """Each name's index, and the number of columns."""
     words: set[str] = set()
     for line in lines:
-        fields = _split(line.lstrip().lstrip(_COMMENT), separator)
+        fields = _split(line.lstrip().lstrip(_COMMENT), separator, names=True)
         found = {name: _places(name, fields) for name in names}
         if all(found.values()):
             for name, places in found.items():
@@ -80,13 +89,17 @@ def _is_data(fields: list[str], width: int) -> bool:
     return bool(_STARTS_AS_NUMBER.match(fields[0] or next(filter(None, fields))))
 
 
-def _split(line: str, separator: str | None) -> list[str]:
+def _split(line: str, separator: str | None, names: bool) -> list[str]:
     if separator is None:
-        if ";" not in line and _DECIMAL_COMMAS.search(line):
-            raise Failure(f"the commas in {line.strip()[:80]!r} are ambiguous; give a separator")
+        if "," in line and ";" not in line and _DECIMAL_COMMAS.search(line):
+            raise Failure(f"the commas in {_shown(line)} are ambiguous; give a separator")
         separator = ";" if ";" in line else "," if "," in line else " "
+    if separator == " " and not _MAY_TOUCH.search(line):
+        return line.split()
     if separator == " ":
-        fields = _JOINT.sub(" ", line.translate(_BRACKETS)).split()
+        pieces = _NAME_WITH_BRACKETS.split(line) if names else [line]
+        pieces[::2] = [_JOINT.sub(" ", piece.translate(_BRACKETS)) for piece in pieces[::2]]
+        fields = " ".join(pieces).split()
     else:
         try:
             fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

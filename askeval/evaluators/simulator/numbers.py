@@ -34,7 +34,10 @@ def read_number(text: str) -> float:
     if not NUMBER.fullmatch(bare):
         hint = ": the value overflowed its field" if "**" in bare else ""
         raise Failure(f"{text[:60]!r} is not a finite number{hint}")
-    value = float(_EXPONENT_MARK.sub("e", bare))
+    try:
+        value = float(bare)
+    except ValueError:
+        value = float(_EXPONENT_MARK.sub("e", bare))
     if not math.isfinite(value):
         raise Failure(f"{text[:60]!r} is not a finite number")
     return value
@@ -46,10 +49,10 @@ def means_no_data(value: float) -> bool:
 
 def write_value(value: Value, spec: str = "") -> str:
     """`value` by a Python format. A width is a limit too; a width alone keeps the most digits."""
+    if spec and any(float(digits) > _WIDEST for digits in re.findall(r"\d+", spec)):
+        raise Failure(f"the format '{spec:.60}' is wider than {_WIDEST} characters")
     prefix = _WIDTH.match(spec)
     width = int(prefix[1] or 0) if prefix else 0
-    if width > _WIDEST:
-        raise Failure(f"the format '{spec}' is wider than {_WIDEST} characters")
     if isinstance(value, bool) and (not spec or _WIDTH_ALONE.fullmatch(spec)):
         value = str(value).lower()
     try:
