@@ -97,8 +97,8 @@ class Finished(Exception):
 class Meter:
     """Evaluates a case, and notes in `hits` the evaluation that first reached each target."""
 
-    def __init__(self, case, budget=None, run=0, targets=TARGETS):
-        self.problem = load(case)
+    def __init__(self, case, budget=None, run=0, targets=TARGETS, problem=None):
+        self.problem = problem or load(case)
         self.bounds = self.problem.bounds
         self.budget = budget or case.budget
         self.targets = targets

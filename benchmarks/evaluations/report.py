@@ -11,7 +11,7 @@ from benchmarks.evaluations.peers import PEERS
 
 # The title, suite, evaluations per variable, and the most variables.
 ROWS = [
-    ("BBOB, 1000n", "bbob", 1000, 10),
+    ("BBOB, 1000n", "bbob", 1000, 20),
     ("BBOB, 100n", "bbob", 100, 20),
     ("BBOB, 20n", "bbob", 20, 20),
     ("classic, shifted, 1000n", "classic", 1000, 10),
