@@ -1,5 +1,6 @@
 """What several commands have in common."""
 
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -96,7 +97,9 @@ def try_design(plan: "Plan", job: "Job", runs: Path) -> "Outcome":
         steps = plan.source.deck.explain(job, folder.resolve())
         click.echo("\n".join([f"In {folder}:", *tables.table(steps)]))
     if outcome.failure:
-        raise NoValidResultError("\n".join(filter(None, [outcome.failure, outcome.log])))
+        code = re.search(r" exited with code (\d+)", outcome.failure)
+        hint = code and f"--- If a good run ends so, give [simulator] exit_codes = [0, {code[1]}]"
+        raise NoValidResultError("\n".join(filter(None, [outcome.failure, outcome.log, hint])))
     click.echo(f"Read after {outcome.duration or 0:.3g} s:")
     click.echo("\n".join(tables.design(plan.settings, {}, outcome.outputs)))
     return outcome

@@ -5,9 +5,7 @@ import pytest
 
 from askeval.core.errors import AskevalError, ConflictError, InvalidInputError, StorageError
 from askeval.core.outcome import Job
-from askeval.evaluators.simulator.attempt import run_once
-from askeval.evaluators.simulator.config import Simulation
-from tests.simulator.support import X, deck, evaluate, evaluator, sh
+from tests.simulator.support import deck, evaluate, evaluator, sh
 
 
 def write(path, text, mode=0o644):
@@ -35,13 +33,6 @@ def test_nested_templates_files_environment_and_several_commands(tmp_path):
         env={"K": 2},
     )
     assert (outcome.outputs, outcome.folder) == ({"y": 23.0}, "runs/000000")
-
-
-def test_an_attempt_runs_from_plain_data(tmp_path):
-    plain = {"root": str(tmp_path), "parameters": X, "outputs": {"y": {}}}
-    simulation = Simulation.parse({**plain, "simulator": {"command": sh("echo $1")}})
-    sent = Simulation.model_validate_json(simulation.model_dump_json())
-    assert run_once(sent, Job(0, {"x": 2.0}), tmp_path).outputs == {"y": 2.0}
 
 
 def test_standard_input_is_a_template_or_else_closed(tmp_path):
@@ -75,6 +66,11 @@ def test_a_result_left_by_an_earlier_run_is_never_read(tmp_path):
     ("script", "options", "message"),
     [
         ("echo oops >&2; exit 3", {}, "sh exited with code 3: oops"),
+        (
+            "echo 1. solver failure; echo bye; exit 3",
+            {},
+            "sh exited with code 3: 1. solver failure",
+        ),
         ("kill -SEGV $$", {}, "sh crashed: Segmentation fault"),
         ("sleep 100", {"timeout": 0.2}, "sh ran past the timeout of 0.2 s"),
         ("echo STOP diverged >&2", {}, "standard error has 'STOP diverged'"),

@@ -44,3 +44,17 @@ def test_replacing_or_removing_a_link_harms_nothing(root):
 def test_a_file_of_results_cannot_be_linked(root):
     with pytest.raises(InvalidInputError, match="links: results are read from"):
         deck(root, {"y": {"file": "case/settings"}}, command=sh("true"), links="case/settings")
+
+
+def test_a_folder_can_be_emptied_into_the_runs_own_with_its_templates_and_links(root):
+    (root / "case/deck.tpl").write_text("{{ x }}\n")
+    (root / "case/deck").write_text("left by a run made by hand\n")
+    inputs = {"files": {"source": "case", "target": "."}, "links": "case/mesh"}
+    script = "test -L mesh/points -a -f settings -a ! -e case -a ! -e deck.tpl && cat deck"
+    outcome = evaluate(root, command=sh(script), templates="case/deck.tpl", **inputs)
+    assert outcome.outputs == {"y": 1.5}
+
+
+def test_a_wildcard_is_refused_with_what_to_write_instead(root):
+    with pytest.raises(InvalidInputError, match=r'Wildcards .* target = "."'):
+        deck(root, command=sh("true"), files="case/*")

@@ -13,8 +13,6 @@ from hypothesis import strategies as st
 from askeval import adapters
 from askeval.core.errors import AskevalError, InvalidInputError
 from askeval.core.outcome import Job
-from askeval.evaluators.simulator.attempt import run_once
-from askeval.evaluators.simulator.config import Simulation
 from tests.cli import support as cli
 from tests.simulator.support import X, deck, evaluator, processes_in, wait_for
 
@@ -118,13 +116,6 @@ def test_nothing_outlives_a_killed_askeval(tmp_path):
         finally:
             os.kill(process.pid, signal.SIGKILL)
     wait_for(lambda: not processes_in(tmp_path))
-
-
-def test_a_single_design_from_plain_data(tmp_path):
-    data = {"root": str(tmp_path), "parameters": X, "simulator": live(), "outputs": OUTPUTS}
-    (folder := tmp_path / "run").mkdir()
-    assert run_once(Simulation.parse(data), Job(1, {"x": 0.1}), folder).outputs["y"] == 0.1
-    assert not processes_in(tmp_path)
 
 
 def test_a_request_longer_than_a_pipe(tmp_path):

@@ -129,3 +129,14 @@ def test_only_arithmetic_is_allowed(text):
 def test_an_expression_without_a_value_fails_the_run(text):
     with pytest.raises(Failure):
         Expression(text, {"a"})({"a": 1.0})
+
+
+@pytest.mark.parametrize("text", ["{{ n ** n }}", "{{ n:.999999999f }}", "{{ n:999999999 }}"])
+def test_what_would_take_hours_or_gigabytes_is_refused(text):
+    with pytest.raises(Failure, match=r"no value|wider than"):
+        Template(text, {"n": ""}, "deck").render({"n": 3_999_999})
+
+
+def test_whole_numbers_stay_exact():
+    template = Template("{{ n ** 39 }} {{ round(n, -10 ** 9) }} {{ n ** -1 }}", {"n": ""}, "deck")
+    assert template.render({"n": 3}) == f"{3**39} 0 {1 / 3}"

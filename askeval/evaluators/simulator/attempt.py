@@ -3,13 +3,11 @@
 import logging
 import shutil
 import time
-from contextlib import closing
 from pathlib import Path
 
 from askeval.core.errors import ConflictError, StorageError
 from askeval.core.outcome import Job, Outcome
 from askeval.evaluators.simulator import markers, running
-from askeval.evaluators.simulator.config import Simulation
 from askeval.evaluators.simulator.deck import Deck
 from askeval.evaluators.simulator.failure import Failure, Lost
 from askeval.evaluators.simulator.processes import Launcher
@@ -24,13 +22,6 @@ Worker = Launcher | Resident
 
 def new_worker(deck: Deck) -> Worker:
     return Resident(deck) if deck.simulator.stays_alive else Launcher()
-
-
-def run_once(simulation: Simulation, job: Job, folder: Path) -> Outcome:
-    """`attempt` from plain data, for a process that runs a single design."""
-    deck = Deck(simulation)
-    with closing(new_worker(deck)) as worker:
-        return attempt(deck, job, folder, worker)
 
 
 def attempt(deck: Deck, job: Job, folder: Path, worker: Worker) -> Outcome:

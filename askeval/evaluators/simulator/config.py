@@ -16,6 +16,7 @@ from askeval.evaluators.simulator.fields import (
     Pattern,
     Range,
     RunPath,
+    RunPlace,
     Source,
     Text,
     Word,
@@ -63,7 +64,7 @@ class Copy(Model):
     """A file or folder, and its name in the run's folder if that differs."""
 
     source: Source
-    target: RunPath | None = None
+    target: RunPlace | None = None
 
 
 class Marker(Model):

@@ -28,6 +28,10 @@ from askeval.evaluators.simulator.templates import FileTemplate, Placeholder, Te
 logger = logging.getLogger(__name__)
 
 LARGEST_TEMPLATE = 1 << 30
+NO_WILDCARDS = (
+    "Wildcards are not expanded: name a folder, or give its content with "
+    '{ source = "folder", target = "." }'
+)
 
 
 class Deck:
@@ -128,14 +132,24 @@ class Deck:
         source = self.root / path
         if not source.exists():
             near = [each.name for each in source.parent.glob("*")]
-            raise InvalidInputError(
-                f"simulator.{key}: there is no '{path}'. {suggest(source.name, near)}"
-            )
+            hint = NO_WILDCARDS if "*" in path else suggest(source.name, near)
+            raise InvalidInputError(f"simulator.{key}: there is no '{path}'. {hint}")
         if self.root.is_relative_to(source.resolve()):
             raise InvalidInputError(
                 f"simulator.{key}: '{path}' holds the study itself; name the files in it"
             )
         return source
+
+    def _target(self, copy: Copy) -> str:
+        """Its path in the run's folder. What lies in a folder that is emptied there goes along."""
+        source = PurePosixPath(copy.source)
+        if copy.target:
+            alone = copy.target == "." and (self.root / source).is_file()
+            return source.name if alone else copy.target
+        for folder in (*self.simulator.files, *self.simulator.links):
+            if folder.target == "." and source.is_relative_to(folder.source):
+                return source.relative_to(folder.source).as_posix()
+        return copy.source if is_inside(copy.source) else source.name
 
     def _load_template(self, copy: Copy, formats: dict[str, str]) -> None:
         source = self._source(copy.source, "templates")
@@ -143,8 +157,8 @@ class Deck:
             raise InvalidInputError(
                 f"simulator.templates: '{copy.source}' is not a file under 1 GB"
             )
-        target = copy.target or _target(copy)
-        if not copy.target and target.lower().endswith(".tpl"):
+        target = self._target(copy)
+        if copy.target in (None, ".") and target.lower().endswith(".tpl"):
             target = target[: -len(".tpl")]
         if target in self.templates:
             raise InvalidInputError(f"simulator.templates: two are written to '{target}'")
@@ -161,7 +175,7 @@ class Deck:
         template_sources = set(self._template_sources.values())
         files: dict[str, Path] = {}
         for copy in copies:
-            top, top_target = self._source(copy.source, key), copy.target or _target(copy)
+            top, top_target = self._source(copy.source, key), self._target(copy)
             if top_target in results:
                 raise InvalidInputError(
                     f"simulator.{key}: results are read from '{top_target}', so a copy could "
@@ -273,7 +287,3 @@ def _seed(job: Job) -> int:
     """Another for each trial, the same for a rerun, and a positive 32-bit integer."""
     text = repr([job.id, sorted(job.params.items())])
     return 1 + int(inputs.digest(text.encode()), 16) % (2**31 - 2)
-
-
-def _target(copy: Copy) -> str:
-    return copy.source if is_inside(copy.source) else PurePosixPath(copy.source).name

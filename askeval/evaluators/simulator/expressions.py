@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from simpleeval import InvalidExpression, SimpleEval
+from simpleeval import DEFAULT_OPERATORS, InvalidExpression, SimpleEval
 
 from askeval.core.errors import InvalidInputError, suggest
 from askeval.core.space import Value
@@ -14,9 +14,24 @@ from askeval.evaluators.simulator.failure import Failure
 _FROM_MATH = (
     "sqrt exp log log10 sin cos tan asin acos atan atan2 tanh hypot floor ceil radians degrees"
 )
+
+
+def _round(value: float, digits: int | None = None) -> float:
+    return round(value, digits and max(digits, -400))  # for whole numbers, Python takes 10**-digits
+
+
+def _power(base: float, exponent: float) -> float:
+    """Whole numbers stay exact, but none grows beyond a float: that could take hours."""
+    rough = math.pow(base, exponent)
+    exact = isinstance(base, int) and isinstance(exponent, int) and exponent >= 0
+    return base**exponent if exact else rough
+
+
+OPERATORS = DEFAULT_OPERATORS | {ast.Pow: _power}
 FUNCTIONS = {
     **{name: getattr(math, name) for name in _FROM_MATH.split()},
-    **{function.__name__: function for function in (abs, min, max, round)},
+    **{function.__name__: function for function in (abs, min, max)},
+    "round": _round,
 }
 CONSTANTS = {"pi": math.pi}
 LONGEST = 2000
@@ -42,7 +57,7 @@ class Expression:
             return values[self.text]
         names: dict[str, Any] = {**CONSTANTS, **{name: values[name] for name in self.names}}
         try:
-            result = SimpleEval(functions=FUNCTIONS, names=names).eval(self.text, self._tree)
+            result = SimpleEval(OPERATORS, FUNCTIONS, names).eval(self.text, self._tree)
             if isinstance(result, str) or (
                 isinstance(result, int | float) and math.isfinite(result)
             ):

@@ -57,6 +57,8 @@ def _ordered(limits: tuple[float, float]) -> tuple[float, float]:
 
 Source = Annotated[str, AfterValidator(_portable)]
 RunPath = Annotated[Source, AfterValidator(_inside)]
+RunPlace = Annotated[Source, AfterValidator(lambda path: path if path == "." else _inside(path))]
+"""A path in the run's folder, or that folder itself."""
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Text = Annotated[str, Field(min_length=1)]
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$"), BeforeValidator(number_as_text)]

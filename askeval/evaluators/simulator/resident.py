@@ -240,7 +240,7 @@ class _Process:
                 log.write(printed)
             if name == STDOUT:
                 text = self._unfinished_line + printed
-                message = _MESSAGE.search(text)
+                message = _MESSAGE.search(text, 0, text.rfind(b"\n") + 1)
                 rest = text[message.end() :] if message else text.rpartition(b"\n")[2]
                 self._unfinished_line = rest[-LONGEST_MATCH:]
         return message

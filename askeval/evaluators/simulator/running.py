@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import re
 import signal
 import time
 from dataclasses import replace
@@ -19,6 +20,7 @@ from askeval.evaluators.simulator.outputs import describe
 from askeval.evaluators.simulator.processes import Command, Ending, Launcher
 
 LOG_TAIL = 2000
+_COMPLAINT = re.compile(r"(?im)^.*\b(?:error|fail|fatal|abort).*")
 _FROM_OUTSIDE = {1: "SIGHUP", 2: "SIGINT", 9: "SIGKILL", 15: "SIGTERM"}
 
 
@@ -89,9 +91,10 @@ def judge(deck: Deck, ending: Ending, program: str, folder: Path) -> None:
 
 
 def _last_words(folder: Path) -> str:
-    if last := scanning.tail(folder / STDERR, LOG_TAIL).strip().splitlines()[-1:]:
-        return f": {last[0].strip()[:200]}"
-    return ""
+    """The end of standard error, or else the last complaint on standard output."""
+    lines = scanning.tail(folder / STDERR, LOG_TAIL).strip().splitlines()
+    lines = lines or _COMPLAINT.findall(scanning.tail(folder / STDOUT, LOG_TAIL))
+    return f": {lines[-1].strip()[:200]}" if lines else ""
 
 
 def log(deck: Deck, folder: Path) -> str:
