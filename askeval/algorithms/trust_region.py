@@ -100,7 +100,7 @@ class Descent(Search):
         if self.design:
             return [(self._vary(self.design.pop()), None)]
         self._leave_settled_integers()
-        if not len(self.free):
+        if self.converged:
             return []
         z, y = self._neighbours()
         if self.outputs is None or not self.fresh or len(z) <= len(self.free):
@@ -126,7 +126,9 @@ class Descent(Search):
         if not (coarse := self._coarse).any():
             return
         cells = self.radius * np.linalg.norm(self.shape, axis=1) * self.task.levels[self.free]
-        if (settled := coarse & (cells < 0.5)).any():
+        if (settled := coarse & (cells < 0.5)).all():
+            self.converged = True
+        elif settled.any():
             self.free, self.idle = self.free[~settled], 0
             shadow: Any = np.linalg.qr(self.shape[~settled].T).R.T  # of the ellipsoid
             self.shape, self.inverse = shadow, np.linalg.inv(shadow)

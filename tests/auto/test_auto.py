@@ -69,6 +69,18 @@ def test_integers_move_together_along_a_constraint():
     solved("auto", lambda x: (x / weights).sum(axis=1), 5.001, 120, bounds, **limit)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_results_may_arrive_after_every_integer_has_settled(seed):
+    bounds = [{"low": 0, "high": 9, "integer": True}] * 3
+    optimizer = askeval.Optimizer("auto", bounds, budget=150, seed=seed, constraints=1)
+    rng = np.random.default_rng(seed)
+    while not optimizer.done:
+        optimizer.ask(4 - len(optimizer.outstanding))
+        one = optimizer.points([rng.choice(optimizer.outstanding.ids)])
+        optimizer.tell(one.ids, ((one.x - 7) ** 2).sum(), one.x.sum() - 12)
+    assert optimizer.best.x.tolist() == [4, 4, 4]
+
+
 def test_cmaes_restarts_when_only_noise_is_left():
     rng = np.random.default_rng(0)
     optimizer = askeval.Optimizer("lq-cmaes", [(-5, 5)] * 3, budget=500, seed=1, start=[-1] * 3)
