@@ -44,6 +44,8 @@ class Setup:
     seed: int = 1
     own_code: str = ""
     """The digest of the user's code, in the algorithm and the problem."""
+    release: str = RELEASE
+    """That of askeval, or an earlier one in which the algorithm is known to be the same."""
 
     def varied(self, **options: Any) -> Self:
         return replace(self, options={**self.options, **options})
@@ -60,7 +62,7 @@ class Setup:
             "budget": str(self.budget),
             "epsilon": repr(self.epsilon),
             "seed": str(self.seed),
-            "code": RELEASE + self.own_code,
+            "code": self.release + self.own_code,
         }
 
     @cached_property

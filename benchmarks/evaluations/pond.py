@@ -19,7 +19,7 @@ BUDGET, SEEDS = 300, 7
 
 
 def pond(plan, evaluator):
-    """Everyone searches the area on a log scale, and gets the constraints relative to their limits."""
+    """Everyone gets the area on a log scale, and the constraints relative to their limits."""
     trials, limits = itertools.count(1), plan.settings.constraints
 
     def simulate(points):

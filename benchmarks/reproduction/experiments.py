@@ -12,6 +12,8 @@ from benchmarks.reproduction.likenesses import AnyPartners, ClippedCmaes, powers
 
 ALGORITHMS = ("rcga", "cmaes", "de", "ma")
 RUNS = 25
+RELEASE = "0.1.0"
+"""The published presets make the same runs as they did then, which a test checks."""
 
 JEAF_TOLERANCE = 5e-12
 """1e-11 on [−1, 1]. The stated 1e-6 restarts CMA-ES long before the published G_NE of 1e-8."""
@@ -39,7 +41,7 @@ def _setup(algorithm: str, problem: str, dim: int, population: int) -> Setup:
         options["cr"] = 0.9 if published.separability()[problem, dim] == "nonseparable" else 0.1
     if algorithm == "cmaes":
         options["x_tolerance"] = JEAF_TOLERANCE
-    return Setup(algorithm, options, problems.get(problem, dim).spec, 10_000 * dim)
+    return Setup(algorithm, options, problems.get(problem, dim).spec, 10_000 * dim, release=RELEASE)
 
 
 def _changed(key, name, options=None, **fields) -> Entry:
