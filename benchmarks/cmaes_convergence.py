@@ -13,6 +13,8 @@ from askeval.algorithms.gaussian import default_population
 from benchmarks.overhead import runs
 
 TARGET = 1e-8
+PATIENCE = 2.0
+"""A peer is stopped at this multiple of our evaluations: at n = 1000 it could take hours."""
 
 
 def ellipsoid(n, seed):
@@ -43,10 +45,10 @@ def ours(function, n, seed):
     return optimizer.evaluations if optimizer.stop_reason == "target" else np.inf
 
 
-def pycma(function, n, seed):
+def pycma(function, n, seed, most=np.inf):
     import cma
 
-    options = {"bounds": [-5, 5], "seed": seed, "verbose": -9, "ftarget": TARGET}
+    options = {"bounds": [-5, 5], "seed": seed, "verbose": -9, "ftarget": TARGET, "maxfevals": most}
     strategy = cma.CMAEvolutionStrategy(np.zeros(n), 2.5, options)
     while not strategy.stop():
         points = strategy.ask()
@@ -55,7 +57,7 @@ def pycma(function, n, seed):
 
 
 def compiled(prepare):
-    def evaluations(function, n, seed):
+    def evaluations(function, n, seed, most):
         values, size = [], default_population(n)
 
         def recorded(x):
@@ -64,7 +66,7 @@ def compiled(prepare):
             return result
 
         generation = prepare(recorded, n, size, 1, seed)
-        while len(values) < 100 * n * n + 1000 * n:
+        while len(values) < most:
             generation()
             if min(values[-size:]) <= TARGET:
                 return len(values)
@@ -77,8 +79,8 @@ PEERS = {"pycma": pycma, "modcma": compiled(runs.modcma), "fcmaes": compiled(run
 FUNCTIONS = {"ellipsoid": ellipsoid, "rosenbrock": rosenbrock, "sphere": sphere}
 
 
-def median(run, function, n, seeds):
-    return np.median([run(function(n, seed), n, seed) for seed in range(1, seeds + 1)])
+def median(run, function, n, seeds, *most):
+    return np.median([run(function(n, seed), n, seed, *most) for seed in range(1, seeds + 1)])
 
 
 def main():
@@ -87,14 +89,17 @@ def main():
     parser.add_argument("--dimensions", type=int, nargs="+", default=[10, 30])
     parser.add_argument("--peers", nargs="+", default=["pycma"], choices=PEERS)
     parser.add_argument("--seeds", type=int, default=11)
+    parser.add_argument("--patience", type=float, default=PATIENCE)
     given = parser.parse_args()
     print("| function | n | evaluations | over the peer's |\n|---|---|---|---|")
     for name in given.functions:
         for n in given.dimensions:
             case = FUNCTIONS[name], n, given.seeds
             own = median(ours, *case)
-            ratios = ", ".join(f"{p} {own / median(PEERS[p], *case):.2f}" for p in given.peers)
-            print(f"| {name} | {n} | {own:.0f} | {ratios} |", flush=True)
+            for peer in given.peers:
+                ratio = own / median(PEERS[peer], *case, given.patience * own)
+                shown = f"{ratio:.2f}" if ratio else f"below {1 / given.patience:.2f}"
+                print(f"| {name} | {n} | {own:.0f} | {peer} {shown} |", flush=True)
 
 
 if __name__ == "__main__":
