@@ -16,7 +16,7 @@ ROWS = [
     ("BBOB, 20n", "bbob", 20, 20),
     ("classic, shifted, 1000n", "classic", 1000, 10),
     ("noisy BBOB, 200n", "noisy", 200, 10),
-    ("constrained, 1000n", "constrained", 1000, 15),
+    ("constrained, 1000n", "constrained", 1000, 22),
 ]
 PLOTTED = ["BBOB, 1000n", "classic, shifted, 1000n", "noisy BBOB, 200n", "constrained, 1000n"]
 
