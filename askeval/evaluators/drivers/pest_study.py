@@ -32,9 +32,11 @@ def study_text(path: Path) -> str:
         "start": start,
         "parameters": parameters,
         "simulator": simulator | ({"tied": tied} if tied else {}),
-        "outputs": {"phi": {"phi": path.name, "goal": "minimize"}},
     }
-    return tomli_w.dumps({key: value for key, value in study.items() if value})
+    text = tomli_w.dumps({key: value for key, value in study.items() if value})
+    # The last table is [outputs] itself, so that more of them can be added at the end.
+    phi = tomli_w.dumps({"phi": path.name, "goal": "minimize"}).splitlines(keepends=True)
+    return f"{text}\n[outputs]\n" + "".join(f"phi.{line}" for line in phi)
 
 
 def _parameters(control: Control) -> tuple[dict[str, Any], dict[str, float], dict[str, Any]]:
