@@ -109,6 +109,7 @@ def test_an_edited_module_is_named_and_once_accepted_is_the_one_that_runs():
     [
         "solver $1 | tee log # other",
         "cd . && OMP_NUM_THREADS=1 nice -n 5 solver $1 > out 2>&1; cat out",
+        "xvfb-run -a -f Xauthority solver $1",
         "if true; then\n  timeout 9 \\\n solver $1\nfi",
         'S=solver\nx=$(${S} "$1")\necho other',
         "cat > in <<END\nother\nEND\nexec solver",

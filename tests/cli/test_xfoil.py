@@ -1,5 +1,6 @@
 """The XFOIL adapter, with the real program."""
 
+import os
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -55,8 +56,15 @@ def test_an_old_polar_does_not_pass_for_that_of_a_run_that_did_not_converge():
     assert "a copy could pass for a result" in askeval("check", code=1).stderr
 
 
+def test_a_run_does_not_depend_on_the_removal_of_a_temporary_folder(tmp_path, monkeypatch):
+    (tmp_path / "rm").symlink_to(shutil.which("false"))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    assert "lift" in askeval("check").stdout
+
+
 def test_without_a_display_there_is_no_result():
-    edit('"xvfb-run", "-a", ', "")
+    edit('"xvfb-run", "-a", "-f", "Xauthority", ', "")
     assert "Cannot open display" in askeval("check", code=1).stderr
     Path("commands.tpl").write_text("PLOP\nG\n\n" + Path("commands.tpl").read_text())
     assert "xfoil crashed" in askeval("check", code=1).stderr
