@@ -37,6 +37,7 @@ class FitRuns:
         rows = np.flatnonzero(alike & (runs.scores[:, 0] < np.inf))
         distances = np.linalg.norm(unit[rows] - unit[runs.ids == best.id], axis=1)
         rows = rows[distances.argsort(kind="stable")[: MOST_RUNS + len(self._axes)]]
+        history.prefetch(runs.ids[rows].tolist())
         kept = (history.vectors(id).get(RESIDUALS, np.nan) for id in runs.ids[rows].tolist())
         rows = rows[[bool(np.isfinite(each).all()) for each in kept]]
         if not len(runs.eligible(rows)):

@@ -1,6 +1,6 @@
 """The one record of a problem's runs. The best, the front and every model are derived from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -34,7 +34,7 @@ EXTRA_NUMBERS = 50_000_000
 class ExtraOutputs(Protocol):
     """Where a study keeps the outputs beside `Goals.measured`."""
 
-    def vectors(self, id: int) -> Named: ...
+    def vectors_of(self, ids: Sequence[int]) -> Iterable[tuple[int, Named]]: ...
     def numbers(self) -> dict[int, Named]: ...
 
 
@@ -169,9 +169,18 @@ class History:
             oldest = next(each for each in self.extras if each != self.leaders.last_best)
             self._extra_numbers -= _numbers_in(self.extras.pop(oldest))
 
+    def prefetch(self, ids: Sequence[int]) -> None:
+        """Get these runs' vectors from the store at once: as many as fit, judged by the first."""
+        if ids:
+            self._load(ids[: EXTRA_NUMBERS // max(1, _numbers_in(self.vectors(ids[0])))])
+
+    def _load(self, ids: Sequence[int]) -> None:
+        if self.store:
+            for id, vectors in self.store.vectors_of([id for id in ids if id not in self.extras]):
+                self.keep_extras(id, vectors)
+
     def vectors(self, id: int) -> dict[str, Floats]:
-        if self.store and id not in self.extras:
-            self.keep_extras(id, self.store.vectors(id))
+        self._load([id])
         return {k: v for k, v in self.extras.get(id, {}).items() if isinstance(v, np.ndarray)}
 
     def vector(self, id: int, name: str) -> Floats:
@@ -185,8 +194,8 @@ class History:
         """With the extra outputs that fit in memory, so that its store may be closed."""
         if store := self.store:
             self.store, self.extras, self._extra_numbers, numbers = None, {}, 0, store.numbers()
-            for id in self.runs.ids.tolist():
-                self.keep_extras(id, numbers.get(id, {}) | store.vectors(id))
+            for id, vectors in store.vectors_of(self.runs.ids.tolist()):
+                self.keep_extras(id, numbers.get(id, {}) | vectors)
         return self
 
     @property
@@ -257,6 +266,6 @@ class History:
         return frame.sort_index().rename_axis("trial")
 
 
-def _numbers_in(extras: Named) -> int:
+def _numbers_in(extras: Mapping[str, object]) -> int:
     """A Python float in a dict takes the room of about twenty in an array."""
     return sum(getattr(value, "size", 0) + 20 for value in extras.values())

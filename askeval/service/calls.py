@@ -208,12 +208,14 @@ def get_best(study: Study, request: pb.GetBestRequest) -> pb.GetBestResponse:
 
 
 def get_vectors(study: Study, request: pb.GetVectorsRequest) -> Iterator[pb.GetVectorsResponse]:
-    if not study.trials.columns("id", [request.id]):
-        raise NotFoundError(f"no trial has the id {request.id}")
-    for name, vector in study.trials.vectors(request.id).items():
-        for offset in range(0, max(1, len(vector)), VECTOR_PIECE):
-            numbers = vector[offset : offset + VECTOR_PIECE].tolist()
-            yield pb.GetVectorsResponse(name=name, offset=offset, numbers=numbers)
+    ids = set(_ids(request.ids))
+    if unknown := ids - {id for (id,) in study.trials.columns("id", list(ids))}:
+        raise NotFoundError(f"no trial has the id {min(unknown)}")
+    for id, vectors in study.trials.vectors_of(sorted(ids)):
+        for name, vector in vectors.items():
+            for offset in range(0, max(1, len(vector)), VECTOR_PIECE):
+                numbers = vector[offset : offset + VECTOR_PIECE].tolist()
+                yield pb.GetVectorsResponse(id=id, name=name, offset=offset, numbers=numbers)
 
 
 def list_trials(study: Study, request: pb.ListTrialsRequest) -> pb.ListTrialsResponse:

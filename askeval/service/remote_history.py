@@ -1,15 +1,17 @@
 """The history of a study on a server."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from askeval.core.arrays import Floats
 from askeval.core.goals import RAN
 from askeval.core.history import History
 from askeval.core.outcome import Named
 from askeval.core.result_table import extras_of
 from askeval.core.settings import Settings
 from askeval.service import askeval_pb2 as pb
+from askeval.service import limits
 from askeval.service.connection import Connection
 from askeval.study.trials import FAILED, Trial
 
@@ -21,12 +23,18 @@ class _RemoteOutputs:
     def numbers(self) -> dict[int, Named]:
         return self._numbers
 
-    def vectors(self, id: int) -> Named:
-        pieces: dict[str, dict[int, list[float]]] = {}  # by offset, as a stream may begin again
-        request = pb.GetVectorsRequest(study_id=self._study_id, id=id)
+    def vectors_of(self, ids: Sequence[int]) -> Iterator[tuple[int, Named]]:
+        for first in range(0, len(ids), limits.BATCH):
+            yield from self._fetch(ids[first : first + limits.BATCH])
+
+    def _fetch(self, ids: Sequence[int]) -> Iterator[tuple[int, Named]]:
+        # By id, name and offset, as a stream may begin again.
+        pieces: dict[int, dict[str, dict[int, Floats]]] = {id: {} for id in ids}
+        request = pb.GetVectorsRequest(study_id=self._study_id, ids=ids)
         for piece in self._connection.stream(request, pb.GetVectorsResponse):
-            pieces.setdefault(piece.name, {})[piece.offset] = piece.numbers[:]
-        return {name: np.concatenate(list(parts.values())) for name, parts in pieces.items()}
+            pieces[piece.id].setdefault(piece.name, {})[piece.offset] = np.array(piece.numbers[:])
+        for id in list(pieces):
+            yield id, {name: np.concatenate([*of.values()]) for name, of in pieces.pop(id).items()}
 
 
 def read_history(

@@ -184,6 +184,9 @@ class Trials:
         with self._file.transaction() as sql:
             return self._vectors(sql, id)
 
+    def vectors_of(self, ids: Sequence[int]) -> Iterator[tuple[int, Named]]:
+        return ((id, self.vectors(id)) for id in ids)
+
     def _vectors(self, sql: Connection, id: int) -> Named:
         query = "SELECT name, numbers FROM vectors WHERE study = ? AND id = ?"
         return {

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import askeval
+from askeval.core import history
 from askeval.core.outcome import Outcome
+from askeval.service import askeval_pb2 as pb
 from askeval.service import remote
 from tests.loops import BOX, drive, sphere
 from tests.service.support import Server, unique_name, until
@@ -38,6 +40,27 @@ def test_a_turn_of_the_loop_is_two_calls(client, count_calls, monkeypatch):
     calls = count_calls(study)
     drive(study, count=1)
     assert len(calls) == 1 + 2 * 20
+
+
+@pytest.mark.parametrize("room", [10**6, 1000])
+def test_the_uncertainty_takes_two_calls_for_all_residuals_that_fit(client, monkeypatch, room):
+    study = client.create_study(unique_name(), "random", [(0, 1)] * 2, residuals=30, budget=40)
+    local = askeval.Optimizer(study.settings)
+    batch, t = study.ask(40), np.linspace(0, 1, 30)
+    residuals = (batch.x - 0.5) @ [t, 1 - t] + 0.1 * np.sin(99 * t)
+    study.tell(batch.ids, residuals)
+    local.tell(local.ask(40).ids, residuals)
+    monkeypatch.setattr(history, "EXTRA_NUMBERS", room)
+    asked, stream = [], study._connection.stream
+
+    def noted(request, response):
+        asked.extend([request] * isinstance(request, pb.GetVectorsRequest))
+        return stream(request, response)
+
+    monkeypatch.setattr(study._connection, "stream", noted)
+    assert study.uncertainty().intervals() == pytest.approx(local.uncertainty().intervals())
+    assert len(asked) == 2 or room < residuals.size
+    assert max(len(request.ids) for request in asked) * len(t) <= room
 
 
 def test_a_loop_waits_on_the_server_while_another_holds_the_last_point(client, count_calls):
