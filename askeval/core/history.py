@@ -237,7 +237,7 @@ class History:
         runs, waiting = self.runs, list(self.pending)
         ids, fitness, leaders = runs.ids.tolist(), runs.scores[:, 0], self.leaders
         met = leaders.feasible() if isinstance(leaders, CaseLeaders) else fitness <= WORST_FEASIBLE
-        feasible = pd.Series(met, ids, "boolean").mask(fitness == np.inf)
+        feasible = pd.Series(met, ids, "boolean") & self.space.contains(runs.x)
         held = self.store.numbers() if self.store else self.extras
         numbers = [
             {k: v for k, v in held.get(id, {}).items() if not isinstance(v, np.ndarray)}
@@ -252,7 +252,7 @@ class History:
                 *np.where(self._failures(), "failed", "ok").tolist(),
                 *["running"] * len(waiting),
             ],
-            "feasible": feasible,
+            "feasible": feasible.mask(self._failures()),
             "best": np.isin([*ids, *waiting], leaders.contenders(final=True)),
         }
         status |= {"case": self.cases_of([*ids, *waiting])} if self.cases else {}

@@ -32,11 +32,12 @@ def designs_by_run(history: History) -> dict[int, DesignSoFar]:
     for id, key, x, measured in zip(ids, runs.keys, runs.x, runs.measured, strict=True):
         designs[key] = designs.get(key) or Design.new(x, key, goals)
         designs[key].enter(id, history.cases[id], measured, goals)
-    known = {key: _so_far(design, goals) for key, design in designs.items()}
+    inside = dict(zip(runs.keys, history.space.contains(runs.x).tolist(), strict=True))
+    known = {key: _so_far(design, goals, inside[key]) for key, design in designs.items()}
     return {id: known[key] for id, key in zip(ids, runs.keys, strict=True)}
 
 
-def _so_far(design: Design, goals: Goals) -> DesignSoFar:
+def _so_far(design: Design, goals: Goals, inside: bool) -> DesignSoFar:
     columns = zip(goals.measured, design.measured.reshape(-1, 1), strict=True)
     found = goals.formulas.evaluate(design.x, {k: v for k, v in columns if np.isfinite(v[0])})
 
@@ -50,5 +51,5 @@ def _so_far(design: Design, goals: Goals) -> DesignSoFar:
         seen = [v for case in goals.cases if math.isfinite(v := value(member(name, case)))]
         if seen and kind in _EXTREMES and name not in outputs:
             provisional[name] = _EXTREMES[kind](seen)
-    feasible = design.feasible(goals)
+    feasible = inside and design.feasible(goals)
     return DesignSoFar(list(design.runs.values()), not design.ended, feasible, outputs, provisional)

@@ -930,7 +930,7 @@ class Trial(_message.Message):
     value: _builtins.float
     """The first objective. Absent unless the status is OK."""
     feasible: _builtins.bool
-    """It is valid, and meets every constraint."""
+    """It is valid, within today's bounds, and meets every constraint."""
     started: _builtins.float
     """When it was last given out, in seconds since 1970."""
     finished: _builtins.float

@@ -42,6 +42,7 @@ class Trial:
     outputs: dict[str, float]
     """Every output that is one finite number, by name."""
     feasible: bool
+    """It is valid, within today's bounds, and meets every limit."""
     started: float
     """Seconds since 1970, like `finished`."""
     finished: float | None
@@ -304,15 +305,16 @@ class Trials:
         fitness = goals.judge(x, measured, [row[-1] for row in rows])[:, 0].tolist()
         named = goals.named(x, measured)
         table = np.column_stack([np.empty((len(x), 0)), *named.values()]).tolist()
-        trials = []
+        trials, inside = [], self.space.contains(x).tolist()
         for at, (row, params) in enumerate(zip(rows, self.space.params(x), strict=True)):
             id, status, _, _, extras, *rest = row
             pairs = zip(named, table[at], strict=True) if status == "ok" else ()
             outputs = {name: value for name, value in pairs if math.isfinite(value)}
             outputs |= json.loads(extras) if extras else {}
-            trial = Trial(id, status, x[at], params, outputs, fitness[at] <= WORST_FEASIBLE, *rest)
+            feasible = inside[at] and fitness[at] <= WORST_FEASIBLE
+            trial = Trial(id, status, x[at], params, outputs, feasible, *rest)
             # Until the expression is mended, which need have no value outside today's bounds.
-            if status == "ok" and fitness[at] == math.inf and self.space.contains(x[[at]])[0]:
+            if status == "ok" and fitness[at] == math.inf and inside[at]:
                 failure = goals.undefined(x[[at]], measured[[at]])
                 trial = replace(trial, status="failed", failure=failure)
             trials.append(trial)

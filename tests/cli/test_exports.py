@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from askeval.report.study import Report
+from askeval.study.reader import Reader
 from tests.cli.support import askeval, edit, write_study
 
 CASES = """\
@@ -53,6 +54,24 @@ def sheet(*args):
 def add(text):
     Path("add.csv").write_text(text)
     askeval("add", "add.csv")
+
+
+@pytest.mark.parametrize("cases", [True, False])
+def test_a_design_outside_todays_range_is_not_feasible(cases):
+    if cases:
+        Path("study.toml").write_text(CASES)
+        add("area,case,depth,peak\n1,small,1,0\n1,large,1,0\n3,small,1,0\n3,large,1,0\n")
+    else:
+        Path("study.toml").write_text(CASES.split("[cases]")[0] + "[outputs]\nf.goal = 'minimize'")
+        add("area,f\n1,1\n3,3\n")
+    edit("low = 1", "low = 2")
+    askeval("ask")
+    rows = [(r["area"], r["feasible"], r["best"]) for r in sheet() if r["status"] == "ok"]
+    assert set(rows) == {("1.0", "False", "False"), ("3.0", "True", "True")}
+    with Reader("study.db") as reader:
+        assert {t.params["area"] for t in reader.trials("study") if t.feasible} == {3}
+        frame = reader.history("study").to_frame().query("status == 'ok'")
+    assert frame["feasible"].tolist() == (frame["area"] == 3).tolist()
 
 
 def test_with_cases_feasible_and_the_values_over_them_are_the_designs():
