@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from askeval.core.batch import Batch as Batch
     from askeval.core.best import Solution as Solution
     from askeval.core.errors import AskevalError as AskevalError
+    from askeval.core.errors import UnavailableError as UnavailableError
     from askeval.core.optimizer import Optimizer as Optimizer
     from askeval.core.settings import Settings as Settings
     from askeval.report.study import Report as Report
@@ -38,6 +39,7 @@ _MODULES = {
     "Result": "study.minimize",
     "Settings": "core.settings",
     "Solution": "core.best",
+    "UnavailableError": "core.errors",
     "connect": "service.client",
     "minimize": "study.minimize",
 }

@@ -10,7 +10,6 @@ from collections import Counter
 import pytest
 
 import askeval
-from askeval.core.errors import UnavailableError
 from askeval.service import askeval_pb2 as pb
 from tests.loops import BOX, sphere
 from tests.service.support import ROOT, Server, Stub, reserve_port, unique_name, until
@@ -64,7 +63,7 @@ def test_requests_that_are_repeated_after_a_crash_count_once(tmp_path):
         first, held = requests(), study.ask(2)
         stub.Tell(study_id=study.id, results=[{"id": 4, "value": 0.5}])
         server.kill()
-        with pytest.raises(UnavailableError, match=server.address):
+        with pytest.raises(askeval.UnavailableError, match=server.address):
             study.tell(held.ids, [0.5, 2])
         server.start()
         client.connection.patience = 60
