@@ -191,7 +191,7 @@ class Algorithm(Stateful, ABC):
         """Learn from points that it did not propose, such as a warm start. They have no notes."""
 
     def describe(self) -> str:
-        """What it has found and is doing, in plain words."""
+        """What it has found and is doing, in plain words. At the end, "Now" becomes "It was"."""
         return ""
 
 

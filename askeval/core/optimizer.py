@@ -1,6 +1,7 @@
 """The ask/tell contract, written once for every algorithm."""
 
 import logging
+import re
 from collections import deque
 from contextlib import suppress
 from itertools import accumulate, groupby
@@ -369,11 +370,11 @@ class Optimizer:
         self._began = monotonic() - seconds
 
     def describe(self) -> str:
-        """What the algorithm has found and is doing, in plain words."""
-        confirming = isinstance(self._runs, Repeats) and self._runs.confirming
-        return (
-            f"{self.algorithm.describe()}{' The best designs are run again.' * confirming}".strip()
-        )
+        """What the algorithm has found and is doing, or was doing at the end, in plain words."""
+        account = self.algorithm.describe()
+        if isinstance(self._runs, Repeats) and self._runs.confirming:
+            account = f"{account} Now running the best designs again.".strip()
+        return _in_the_past(account) if self.done else account
 
     def save(self) -> bytes:
         """The whole state. Loaded, it gives the same points as if it had never stopped."""
@@ -416,6 +417,13 @@ class Optimizer:
             return None
         latest = np.argpartition(runs.ids, -min(window, len(runs)))[-window:]
         return stop.converged(self.space.encode(runs.x[latest]), runs.scores[latest, 0])
+
+
+def _in_the_past(account: str) -> str:
+    """An algorithm does not know that its search has ended, and writes as if it would go on."""
+    doing = r"(^|[.:] )(?:Now |(?=Evolving |Sampling ))(\w)"
+    account = re.sub(doing, lambda found: f"{found[1]}It was {found[2].lower()}", account)
+    return re.sub(r"\bis (?=\w+ing\b)", "was ", account)
 
 
 class _OnlyPoint(Algorithm):

@@ -1,6 +1,5 @@
 """Tables for a terminal, and a study's state as text and as JSON."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
@@ -97,12 +96,10 @@ def headline(summary: Summary, running: bool = False) -> str:
 
 
 def algorithm(summary: Summary) -> str:
-    """The algorithm's account of itself, which it wrote as if it would go on."""
+    """The algorithm's account of itself."""
     if not summary.description:
         return ""
-    if not summary.stop_reason:
-        return f"Algorithm: {summary.description}"
-    return "Algorithm, at the end: " + re.sub(r"(^|\. )Now ", r"\1It was ", summary.description)
+    return f"Algorithm{', at the end' * bool(summary.stop_reason)}: {summary.description}"
 
 
 def why_no_result(summary: Summary) -> str:

@@ -161,7 +161,7 @@ def test_designs_with_cases_missing_are_drawn_and_counted():
 
 def test_a_finished_study_does_not_say_what_it_is_doing_now():
     report = make("s.db", lambda job: job.params["x"] ** 2, algorithm="auto", budget=8)
-    doing = report.summary.description.rpartition("Now ")[2]
+    _, doing = report.summary.description.split("It was ")
     for text in (askeval("status", "s.db").stdout, report.write("s.html").read_text()):
         assert "Algorithm, at the end: " in text and f"It was {doing}" in text
         assert "Now " not in text
