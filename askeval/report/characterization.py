@@ -188,19 +188,25 @@ def _generations(study: Characterization) -> Iterator[Plot]:
 
 def _traits(study: Characterization) -> Iterator[Plot]:
     for number, ((problem, dim), case) in enumerate(study.traits.groupby(CASE, sort=False), 1):
-        figure, panels = figures.panels(len(TRAITS), COLUMNS, (2.6, 2.4))
-        for axes, (trait, title) in zip(panels, TRAITS.items(), strict=True):
-            values = case[trait].where(np.isfinite(case[trait]) & (case[trait] > 0))
+        measured = case[list(TRAITS)].astype(float)
+        shown = measured.where(np.isfinite(measured) & (measured > 0)).dropna(axis=1, how="all")
+        if shown.empty:
+            continue
+        figure, panels = figures.panels(len(shown.columns), COLUMNS, (2.6, 2.4))
+        for axes, trait in zip(panels, shown.columns, strict=True):
+            values = shown[trait]
             for algorithm, rows in case.groupby("algorithm"):
                 axes.plot(rows.share, values[rows.index], marker=".", **_style(study, algorithm))
             if trait == "directions":
                 axes.set_ylim(0, 1.05)
-            elif values.notna().any():
+            else:
                 axes.set_yscale("log")
-            axes.set_title(title, fontsize=9)
+            axes.set_title(TRAITS[trait], fontsize=9)
             axes.set_xscale("log")
             axes.set_xlabel("share of the budget", fontsize=8)
         caption = f"The traits on {problem}, n = {dim}."
+        if absent := [trait for trait in TRAITS if trait not in shown]:
+            caption += f" No {' or '.join(absent)} was seen."
         yield Plot("traits", f"traits-{number}", _legend(study, figure), caption)
 
 

@@ -1,7 +1,9 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -134,6 +136,16 @@ def test_dask_gives_the_same_tables(done, tmp_path):
     with distributed.LocalCluster(**local) as cluster, distributed.Client(cluster) as client:
         characterize(**SMALL, folder=tmp_path, executor=client.get_executor())
     assert tables_in(tmp_path) == tables_in(done[1])
+
+
+@pytest.mark.parametrize("never", [np.inf, np.nan])
+def test_a_trait_without_a_value_has_no_panel(done, never):
+    study = done[0]
+    whole = next(report._traits(replace(study, traits=study.traits.assign(takeover=2.0))))
+    assert len(whole.figure.axes) == 4 and "takeover" not in whole.caption
+    plot = next(report._traits(replace(study, traits=study.traits.assign(takeover=never))))
+    assert [axes.get_title() for axes in plot.figure.axes] == list(report.TRAITS.values())[:3]
+    assert "takeover" in plot.caption
 
 
 def test_the_command_with_a_users_code_and_its_report(tmp_path, monkeypatch):
