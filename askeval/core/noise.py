@@ -29,6 +29,15 @@ def mean_scores(goals: Goals, scores: Floats, design: Ints) -> Floats:
     return means
 
 
+def mean_and_error(values: Floats) -> tuple[Floats, Floats]:
+    """Of each column. The standard error of one row is NaN."""
+    # Scaling by a power of two is exact, and keeps sums and squares within a float's range.
+    _, powers = np.frexp(np.abs(values).max(axis=0))
+    scaled, count = np.ldexp(values, -powers), len(values)
+    error = scaled.std(axis=0, ddof=1) / math.sqrt(count) if count > 1 else np.nan
+    return np.ldexp(scaled.mean(axis=0), powers), np.ldexp(error, powers)
+
+
 class DesignMeans:
     """The designs among some rows of the history, each with the means of its runs.
 
@@ -155,12 +164,10 @@ class NoisyLeaders(Leaders):
         means, estimates = [], []
         for design in chosen:
             rows = designs.rows[designs.design == design]
-            values = self._goals.values(runs.x[rows], runs.measured[rows])
-            error = (
-                float(values[:, 0].std(ddof=1) / math.sqrt(len(rows))) if rows[1:].size else None
-            )
+            mean, errors = mean_and_error(self._goals.values(runs.x[rows], runs.measured[rows]))
+            error = errors.item(0) if len(rows) > 1 else None
             trials, failed = tuple(runs.ids[rows].tolist()), int(designs.failures[design])
-            means.append(values.mean(axis=0))
+            means.append(mean)
             estimates.append(Estimate(trials, failed, error, bool(designs.confirmed[design])))
         fitness = designs.scores[chosen, 0]
         return self._named(runs.ids[latest], runs.x[latest], np.array(means), fitness, estimates)

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import sqrt
-from statistics import fmean, stdev
+from math import isnan
 
 from askeval.core.best import Estimate, Solution
 from askeval.core.settings import Settings
 from askeval.core.space import Value
-from askeval.report.derived import by_output, read_trials
+from askeval.report.derived import estimates, read_trials
 from askeval.report.tables import MOST_ROWS, design, folded, no_result, shortened, table
 from askeval.study.reader import Reader, Summary
 from askeval.study.trials import Trial
@@ -71,9 +70,9 @@ def _over_cases(summary: Summary, best: Solution, runs: list[Trial]) -> list[str
 
 
 def _means(summary: Summary, best: Solution, runs: list[Trial], estimate: Estimate) -> list[str]:
-    columns = by_output(runs)
-    means = {name: fmean(column) for name, column in columns.items()}
-    errors = [f"{k} {stdev(c) / sqrt(len(c)):.2g}" for k, c in columns.items() if len(c) > 1]
+    found = estimates(runs)
+    means = {name: mean for name, (mean, _) in found.items()}
+    errors = [f"{name} {error:.2g}" for name, (_, error) in found.items() if not isnan(error)]
     return [
         *_trial(summary, replace(runs[-1], outputs=means, feasible=best.feasible)),
         _basis(estimate),

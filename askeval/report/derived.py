@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from statistics import fmean
 from typing import Self
 
+import numpy as np
+
+from askeval.core.noise import mean_and_error
 from askeval.report.designs import designs_by_run
 from askeval.study.reader import Reader, Summary
 from askeval.study.trials import Trial
@@ -55,7 +57,7 @@ class DerivedTrials:
     def means(self, ids: Iterable[int]) -> dict[str, float]:
         """Of these trials' outputs."""
         trials = map(self._completed, read_trials(self._reader, self._name, ids))
-        return {name: fmean(values) for name, values in by_output(trials).items()}
+        return {name: mean for name, (mean, _) in estimates(trials).items()}
 
     def feasible(self, trial: Trial) -> bool | None:
         """Whether its design meets the limits. None while that is unknown."""
@@ -70,7 +72,10 @@ def read_trials(reader: Reader, study: str, ids: Iterable[int]) -> list[Trial]:
     return [next(reader.trials(study, id - 1, 1)) for id in ids]
 
 
-def by_output(trials: Iterable[Trial]) -> dict[str, list[float]]:
-    """The values of each output of the last trial."""
-    runs = [trial.outputs for trial in trials]
-    return {name: [run[name] for run in runs if name in run] for name in runs[-1]}
+def estimates(trials: Iterable[Trial]) -> dict[str, tuple[float, float]]:
+    """The mean and its standard error, for each output of the last trial."""
+    runs, found = [trial.outputs for trial in trials], {}
+    for name in runs[-1]:
+        mean, error = mean_and_error(np.array([run[name] for run in runs if name in run], float))
+        found[name] = float(mean), float(error)
+    return found

@@ -9,6 +9,7 @@ import pytest
 
 from askeval.core.optimizer import Optimizer
 from askeval.core.result_table import ResultTable
+from askeval.core.settings import Settings
 from askeval.study.database import Database
 from askeval.study.reader import Reader
 from askeval.studyfile.loading import load
@@ -157,3 +158,19 @@ def test_a_design_that_mostly_fails_is_not_the_best():
     edit("awk", "case $1 in 1|2) exit 1;; 3) echo f = -9; exit;; esac\nawk", "sim.sh")
     result = run()
     assert result["failed"] == 2 and result["best"]["value"] > 0
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1e-200, 1e200, 1e304, -1e308])
+def test_means_and_their_errors_hold_for_values_of_any_size(scale):
+    settings = Settings.of("random", [(0, 1)], budget=4, noisy=True, repeats=4, confirm=0)
+    with Database("s.db") as database:
+        study = database.create("s", settings)
+        study.tell(study.ask(4).ids, scale * np.array([1.0, 1.0, 1.0, 1.4]))
+        best = study.best
+    assert [best.value / scale, best.estimate.standard_error / abs(scale)] == pytest.approx(
+        [1.1, 0.1]
+    )
+    assert f"Standard errors: value {0.1 * abs(scale):.2g}" in askeval("status", "s.db").stdout
+    (row,) = json.loads(askeval("export", "s.db", "--best", "--format=json").stdout)
+    assert row["outputs"]["value"] == best.value
