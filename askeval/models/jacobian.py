@@ -13,13 +13,16 @@ UNIFORM = 12.0
 """The precision of a coordinate that may be anywhere in the unit cube."""
 SHORTEST, LONGEST = 1e-3, 0.2
 """Of a probe."""
+MOST_STRETCH = 1e4
 SURE = 0.3
 """If a slope has a larger relative error, other choices of runs are tried."""
-CHOICES = ((0.0, 0.7), (0.5, 1.0), (1.0, 1.0))
-"""The nearest runs to pass over, and the neighbours to take then, as shares of the usual number.
+CHOICES = ((False, 0.0, 0.7), (False, 0.5, 1.0), (False, 1.0, 1.0), (True, 0.0, 1.0))
+"""Whether to stretch the steep coordinates; the nearest runs to pass over, and the neighbours to
+take then, as shares of the usual number.
 
 A far run, where the model is quite another, can spoil what the near ones show. A tight cluster
-around the best can crowd out the runs that show anything.
+around the best can crowd out the runs that show anything. And where bounds are far too wide for a
+parameter, runs that look near are far.
 """
 
 
@@ -67,26 +70,40 @@ def estimate_jacobian(x: Floats, residuals: Callable[[Ints], Floats], best: int)
     """
     offsets, count = x - x[best], x.shape[1]
     others = np.delete(np.arange(len(x)), best)
-    others = others[np.linalg.norm(offsets[others], axis=1).argsort(kind="stable")]
 
-    def from_runs(rows: Ints) -> Jacobian:
-        table = residuals(rows)
-        kept = np.isfinite(table).all(axis=1)
-        model, table = ResidualModel(offsets[rows[kept]], table[kept]), table[kept]
-        matrix = (table - table[0]).T @ model.weights(offsets[best])[1]
-        variance = table[0] @ table[0] / max(1, table.shape[1] - count)
-        return Jacobian(
-            matrix, model.slope_covariance(offsets[best]), float(variance), model.spacing
-        )
+    def nearest(stretch: Floats, skipped: int = 0) -> Ints:
+        order = np.linalg.norm(offsets[others] * stretch, axis=1).argsort(kind="stable")
+        rows = np.append(best, others[order[skipped:]])
+        return rows[neighbours(offsets[rows] * stretch)]
 
-    def nearest(skipped: int) -> Ints:
-        rows = np.append(best, others[skipped:])
-        return rows[neighbours(offsets[rows])]
+    def read(rows: Ints) -> tuple[Floats, Floats]:
+        kept = np.isfinite(table := residuals(rows)).all(axis=1)
+        return offsets[rows[kept]], table[kept]
 
-    found = from_runs(usual := nearest(0))
-    for skipped, taken in (np.array(CHOICES) * len(usual)).astype(np.int64).tolist():
-        rows = nearest(skipped)[:taken]
-        if len(rows) > 3 * count and (error := found.errors()[0][0]) > SURE:
-            other = from_runs(rows)
-            found = other if other.errors()[0][0] < error / 2 else found
+    found = _from_runs(*read(usual := nearest(even := np.ones(count))), even)
+    for stretched, skipped, taken in CHOICES:
+        if found.errors()[0][0] <= SURE or len(usual) <= 3 * count:
+            break
+        stretch = _steepness(*read(usual)) if stretched else even
+        rows = nearest(stretch, int(skipped * len(usual)))[: int(taken * len(usual))]
+        if len(rows) > 3 * count:
+            other = _from_runs(*read(rows), stretch)
+            found = other if other.errors()[0][0] < found.errors()[0][0] / 2 else found
     return found
+
+
+def _from_runs(offsets: Floats, table: Floats, stretch: Floats) -> Jacobian:
+    """By a model that sees each coordinate multiplied by its `stretch`."""
+    model = ResidualModel(offsets * stretch, table)
+    return Jacobian(
+        (table - table[0]).T @ model.weights(offsets[0])[1] * stretch,
+        model.slope_covariance(offsets[0]) * np.outer(stretch, stretch),
+        float(table[0] @ table[0] / max(1, table.shape[1] - len(stretch))),
+        lambda directions: model.spacing(directions * stretch),
+    )
+
+
+def _steepness(offsets: Floats, table: Floats) -> Floats:
+    """Of each coordinate in a linear fit, as a multiple of the gentlest."""
+    slopes = np.linalg.norm(np.linalg.lstsq(offsets, table - table[0])[0], axis=1)
+    return np.asarray((slopes / max(slopes.min(), MOST_STRETCH**-1 * slopes.max(), 1e-300)).clip(1))

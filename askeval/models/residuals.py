@@ -15,16 +15,15 @@ from askeval.core.arrays import Floats, Ints
 
 PRIOR = {
     # mean and standard deviation of the logarithm, with slopes of about 1
-    "curvature": (1.2, 1.0),  # the variance of what is not linear
+    "curvature": (1.0, 1.0),  # the variance of what is not linear
     "frequency": (1.05, 0.9),  # 1 / its length scale
     "noise": (-15.0, 4.0),  # the variance of rounding and of steps
-    "remote_noise": (-6.2, 3.0),  # more noise, in runs whose residuals are far from the centre's
+    "remote_noise": (-6.6, 3.0),  # more noise, in runs whose residuals are far from the centre's
 }
 TUNING = {
-    "evidence": 1.6,  # a vector of residuals counts as so many independent outputs
+    "evidence": 1.7,  # a vector of residuals counts as so many independent outputs
     "least_relevance": 0.01,  # of a parameter with no slope, beside an average one
     "relevance_power": 0.75,  # a steep parameter also has a shorter length scale
-    "alignment": 0.6,  # and so has a steep combination: the weight of the slopes' cosines
     "evaluations": 5,  # of the likelihood in one fit, which starts from the last fit's result
 }
 
@@ -50,12 +49,22 @@ def compressed(vectors: Floats) -> Floats:
     return rows
 
 
+def matern(distances: Floats, variance: float, frequency: float) -> tuple[Floats, Floats]:
+    """Covariances, and their derivatives by half the squared distance."""
+    d = frequency * distances
+    decay = variance * np.exp(-d)
+    return (1 + d + d * d / 3) * decay, (1 + d) * decay * (frequency**2 / -3)
+
+
 class ResidualModel:
     """`offsets` are the runs less the first of them, and `residuals` has a row for each.
 
     `shape` holds the kernel's parameters, in standard deviations from the means in `PRIOR`.
     The model's vectors are in a basis of its own, which keeps lengths and angles.
     """
+
+    _alignment = 0.0
+    """The weight of the slopes' cosines, with which a steep combination has a shorter scale too."""
 
     def __init__(self, offsets: Floats, residuals: Floats, shape: Floats | None = None) -> None:
         table = residuals - residuals[0]
@@ -67,10 +76,11 @@ class ResidualModel:
         self._zoom = min(1.0, 20 * float(np.linalg.norm(offsets, axis=1).max())) or 1.0
         z = offsets / self._zoom
         self._size, relevance, cosines = _sensitivities(z, table)
+        self.typical_slope = self._size / self._zoom
         self._y = table / self._size
         self._slopes = relevance
-        scales, alignment = relevance ** (TUNING["relevance_power"] / 2), TUNING["alignment"]
-        self._metric = alignment * cosines * np.outer(scales, scales)
+        scales = relevance ** (TUNING["relevance_power"] / 2)
+        self._metric = self._alignment * cosines * np.outer(scales, scales)
         np.fill_diagonal(self._metric, scales**2)
         self._z, self._stretched = z, z @ self._metric
         self._linear = 1 + (z * self._slopes) @ z.T
@@ -100,19 +110,18 @@ class ResidualModel:
         self._curvature, self._frequency, self._noise, remote_noise = np.exp(
             means + deviations * shape
         )
-        d = self._frequency * self._distances
-        decay = self._curvature * np.exp(-d)
-        rough, kernel = (1 + d + d * d / 3) * decay, self._linear.copy()
-        kernel += rough
-        diagonal = kernel.diagonal() + self._noise + remote_noise * self._remoteness
+        self._remote_noise: Floats = remote_noise * self._remoteness
+        rough, slope = matern(self._distances, self._curvature, self._frequency)
+        kernel = self._linear + rough
+        diagonal = kernel.diagonal() + self._noise + self._remote_noise
         for jitter in (1e-12, 1e-9, 1e-6, 1e-3):
             np.fill_diagonal(kernel, diagonal * (1 + jitter))
             factor, failed = lapack.dpotrf(kernel, lower=True, clean=True)
             if not failed:
                 break
         self._root: Floats = lapack.dtrtri(factor, lower=True)[0]
-        noises = [np.diag(np.full(len(d), self._noise)), np.diag(remote_noise * self._remoteness)]
-        return [rough, -d * d * (1 + d) * decay / 3, *noises]
+        noises = [self._noise * np.eye(len(rough)), np.diag(self._remote_noise)]
+        return [rough, slope * self._distances**2, *noises]
 
     def _loss(self, shape: Floats) -> tuple[float, Floats]:
         """Minus the log of the posterior (equation 5.8), and its gradient (5.9)."""
@@ -132,11 +141,10 @@ class ResidualModel:
         z = self._z if more is None else more / self._zoom
         point = offset / self._zoom
         apart = point @ self._metric - (self._stretched if more is None else z @ self._metric)
-        d = self._frequency * np.sqrt(np.abs(np.vecdot(apart, point - z)))
-        decay = self._curvature * np.exp(-d)
-        bend = (1 + d) * decay * self._frequency**2 / 3
-        values = 1 + z @ (self._slopes * point) + (1 + d + d * d / 3) * decay
-        return values, (z * self._slopes - bend[:, None] * apart) / self._zoom
+        distances = np.sqrt(np.abs(np.vecdot(apart, point - z)))
+        rough, slope = matern(distances, self._curvature, self._frequency)
+        values = 1 + z @ (self._slopes * point) + rough
+        return values, (z * self._slopes + slope[:, None] * apart) / self._zoom
 
     def at(self, offset: Floats) -> tuple[Floats, Floats]:
         """The residuals at a point, and their Jacobian. At 0 they are exactly the first run's."""
@@ -167,8 +175,9 @@ class ResidualModel:
         before = (np.diag(self._slopes) + rough) / self._zoom**2
         return np.asarray(self._size**2 * (before - explained.T @ explained))
 
-    def error_along(self, vector: Floats) -> float:
-        """The expected (e·vector)², for an error e of length 1 that is like the changes seen."""
+    def error_along_residuals(self, offset: Floats) -> float:
+        """The expected (e·r)² at a point, for an error e of length 1 like the changes seen."""
+        vector = ResidualModel.at(self, offset)[0]  # in the basis of those changes
         return float(np.sum((self._root @ (self._y @ vector)) ** 2))
 
     def spacing(self, directions: Floats) -> Floats:

@@ -31,7 +31,7 @@ def test_it_needs_fewer_rounds_than_the_peers(peer, workers, lead):
 def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypatch):
     def doubt(case):
         size, rows = len(case.measured[1]), []
-        optimizer = askeval.Optimizer(bounds=[(0, 1)] * case.n, residuals=size, budget=42, seed=1)
+        optimizer = askeval.Optimizer(bounds=[(0, 1)] * case.n, residuals=size, budget=36, seed=1)
         while not optimizer.done:
             batch = optimizer.ask(1)
             rows.append((batch.x[0], case.residuals(batch.x[0])))

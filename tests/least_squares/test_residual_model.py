@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from askeval.models.gauss_newton import Anchor, SumOfSquares
+from askeval.models.grouped_residuals import GroupedModel
 from askeval.models.jacobian import estimate_jacobian
 from askeval.models.residuals import ResidualModel, compressed
 from askeval.models.wall import separate
@@ -115,9 +116,47 @@ def test_a_step_follows_a_narrow_bent_valley_to_its_end():
 
 def test_errors_are_expected_along_the_changes_seen_and_not_across_them():
     x = around(30, 0.1)
-    table = np.c_[residuals(x)[:, :3] - ERRORS[:3], np.ones(len(x))]
-    model = ResidualModel(x - BEST, table)
-    assert model.error_along(np.eye(4)[0]) > 0.1 and model.error_along(np.eye(4)[3]) == 0
+    changes = np.c_[residuals(x)[:, :3] - ERRORS[:3], np.zeros(len(x))]
+    along, across = (
+        ResidualModel(x - BEST, changes + np.eye(4)[k]).error_along_residuals(0 * BEST)
+        for k in (0, 3)
+    )
+    assert along > 0.1 and across == 0
+
+
+def local_gauges(x, copies=1):
+    """Each answers to one parameter, and bends."""
+    return np.expm1(2 * (x - BEST)).repeat(copies, axis=-1) + 0.3
+
+
+@pytest.mark.parametrize("copies", [1, 300])
+def test_a_step_is_put_down_to_the_parameter_that_a_gauge_answers_to(copies):
+    x = np.vstack([BEST + 0.1 * np.eye(N + 1, N, -1), around(4, 0.2)[1:]])
+
+    def crosstalk(kind):
+        jacobian = kind(x - BEST, local_gauges(x, copies)).at(x[-1] - BEST)[1]
+        return np.linalg.norm(np.triu(jacobian.T @ jacobian, 1))
+
+    assert crosstalk(GroupedModel) < 0.5 * crosstalk(ResidualModel)
+
+
+@pytest.mark.parametrize("spread", [0.1, 1e-4])
+def test_the_groups_keep_the_runs_and_give_their_own_derivative(spread):
+    x = around(12, spread)
+    model, offset = GroupedModel(x - BEST, residuals(x)), np.full(N, spread / 2)
+    sums = [np.sum(model.at(each - BEST)[0] ** 2) for each in x]
+    assert sums == pytest.approx(np.sum(residuals(x) ** 2, axis=1), rel=0.01)
+    steps = 1e-3 * spread * np.eye(N)
+    differences = np.array([model.at(offset + d)[0] - model.at(offset - d)[0] for d in steps])
+    np.testing.assert_allclose(model.at(offset)[1], differences.T / (2e-3 * spread), atol=1e-3)
+
+
+def test_bounds_that_are_far_too_wide_for_one_parameter_do_not_spoil_the_slopes():
+    steepness = np.array([1, 1e4, 1, 1, 1])
+    x = BEST + (around(40, 0.03) - BEST) / steepness
+    x[::8] = BEST + (x[::8] - BEST) * np.array([0.01, 100, 0.01, 0.01, 0.01])
+    found = estimate(x, lambda x: residuals(BEST + (x - BEST) * steepness))
+    assert np.linalg.norm(found.matrix / steepness - MIXING.T) < 0.02 * np.linalg.norm(MIXING)
 
 
 def test_a_wall_parts_failures_from_valid_runs_if_a_plane_can():

@@ -10,7 +10,8 @@ from askeval.algorithms.modelled.fit_tuning import STEP
 from askeval.core.algorithm import Results, Task
 from askeval.core.arrays import Floats
 from askeval.models.gauss_newton import Anchor, SumOfSquares
-from askeval.models.residuals import ResidualModel, neighbours
+from askeval.models.grouped_residuals import residual_model
+from askeval.models.residuals import neighbours
 from askeval.models.wall import Wall, separate
 
 DIFFERENCE = 1e-7
@@ -66,7 +67,7 @@ class FitModel:
             near, table = near[usable], table[usable]
         table /= self.unit
         self.offsets = near.x - self.centre
-        self.process = ResidualModel(self.offsets, table, shape)
+        self.process = residual_model(self.offsets, table, shape)
         self._priors = priors / self.unit, slopes / self.unit
         self.known = task.goals.known[1:]
         self._excess = near.excess.clip(-HUGE, HUGE)
@@ -165,6 +166,6 @@ class FitModel:
         direction /= np.linalg.norm(direction)
         bend = max(float(direction @ curvature @ direction), 1e-100)
         # An error e in the slope hides a gain of (e·r)² / bend, where r is the residuals.
-        spread = self.process.error_along(values[: len(self.process.residual)])
+        spread = self.process.error_along_residuals(offset)
         hidden = spread * float(direction @ covariance @ direction) / bend
         return UncertainSlope(axes @ direction, bend, hidden)

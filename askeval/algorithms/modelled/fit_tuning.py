@@ -1,4 +1,4 @@
-"""The tuning constants of `least-squares`. Those of its kernel are in models/residuals.py.
+"""The tuning constants of `least-squares`. Those of its kernels are in models/, with the kernels.
 
 They were set on the development models of benchmarks/calibration. Lengths are in the unit cube, n
 is the number of parameters, and the sum is that of the squared residuals.
@@ -20,23 +20,26 @@ class FIT:
 
 class OPENING:
     axes = 10  # up to so many parameters are tried one at a time
-    probe = 0.135
+    probe = 0.14
     beside = 0.085  # a probe's length beside a step that is running
-    gain = 0.5  # a step must be predicted to gain this share of the sum,
+    gain = 0.52  # a step must be predicted to gain this share of the sum,
     patience = 5  # or half as much after so many results without a good step,
     least_gain = 0.02  # down to this
-    sideways = 0.55  # how far a step goes in a new direction, as a share of its length
+    sideways = 0.52  # how far a step goes in a new direction, as a share of its length
+    sideways_waves = 0.3  # the same, with more parameters than `axes`. There the least such move
+    shares = 0.1, 1.3  # is within these shares of a probe: a whole one if a parameter's part of
+    hidden, hidden_power = 0.05, 0.6  # the sum hides a move of this length; and by this power
     plain = 10  # after so many results without a good step, it goes in none
     caution = 0.1  # as STEP's, while some directions are untried
 
 
 class STEP:
-    first_radius = 0.135  # times √n
-    good_ratio, poor_ratio = 0.6, 0.1  # of a step's gain to the predicted one: η₂ and η₁
-    growth, shrink = 2.2, 0.85  # of the radius
+    first_radius = 0.145  # times √n
+    good_ratio, poor_ratio = 0.64, 0.1  # of a step's gain to the predicted one: η₂ and η₁
+    growth, shrink = 2.2, 0.87  # of the radius
     shrink_good = 0.9  # the most that a good step shrinks it
     shrink_failed = 0.6  # the radius after a run that failed, in lengths of its step
-    caution = 0.02  # the weight of the model's expected squared error
+    caution = 0.016  # the weight of the model's expected squared error
     pull = 1.5  # the largest weight of the squared distance from the start, in predicted gains
     margin_decay = 0.3  # of the error by which a step aims inside a constraint
     subspace = 40  # with more parameters it keeps to the tried directions, which is quicker
@@ -48,7 +51,7 @@ class STEP:
 class SLOPE_PROBE:
     length = 0.25  # in radii
     beside = 0.33  # or, with several workers, as a share of the step's length
-    worth = 1.0  # it replaces a step that gains less than so many times what it may reveal
+    worth = 0.7  # it replaces a step that gains less than so many times what it may reveal
     stiffness = 0.02  # the share of the sum that a step of one radius is taken to cost
     rise = 150.0  # it may raise the sum by so many of the least gains
     least_radius = 1.5  # in lengths of such a probe

@@ -105,7 +105,7 @@ class Fitting(Stateful):
         return plans[len(running) :]
 
     def _model(self) -> FitModel | None:
-        """From the runs that share the best one's unordered choices, once there are a few."""
+        """From the runs that share the best one's unordered choices, once there are two."""
         if not len(self.best):
             return None
         known, fixed = self.task.history.results(FIT.latest), self.task.space.categorical
@@ -118,7 +118,7 @@ class Fitting(Stateful):
         if self.zoom < 1:
             near = norm(others.x - self.best.x, axis=1) < SURVEY.zoom_reach * self.probe
             others = others[near | (np.asarray(others.runs) > self.earlier)]
-        if len(others) < min(2, self.size):
+        if not len(others):
             return None
         valid = self.best.join(others)
         valid.runs = np.concatenate([self.best.runs, np.asarray(others.runs)])
@@ -206,9 +206,19 @@ class Fitting(Stateful):
             return self._open(model.centre + best, OPENING.beside * self.zoom, model), False
         if self.workers > 1 or self.waited > OPENING.plain or last:
             return model.centre + step, True
-        sideways = max(self.probe, OPENING.sideways * float(norm(step)))
+        sideways = self._sideways(model, float(norm(step)), gain)
         spare = math.sqrt(gain) * model.unit / 3
         return self._open(model.centre + step, sideways, model, max(1.0, spare)), True
+
+    def _sideways(self, model: FitModel, length: float, gain: float) -> float:
+        """How far a step goes in a new direction. A long opening should set records on its way, so
+        there it goes less far when little of the sum would be left to hide the move."""
+        if self.size <= OPENING.axes:
+            return max(self.probe, OPENING.sideways * length)
+        left = max(model.sum - gain, 1e-3 * model.sum) / self.size
+        hidden = math.sqrt(left) / model.process.typical_slope / OPENING.hidden
+        share = float(np.clip(hidden**OPENING.hidden_power, *OPENING.shares))
+        return max(share * self.probe, OPENING.sideways_waves * length)
 
     def _open(
         self, x: Floats, length: float, model: FitModel | None = None, deviations: float = 1.0
