@@ -209,7 +209,7 @@ class PolynomialFit:
         most = MOST_RELATIVE_NOISE**2 / max(variances.max(), 1e-100)
         weights[RELATIVE_NOISE] = min(weights[RELATIVE_NOISE], most)
         # The evidence on a single coefficient is too thin to rule it out.
-        weights[BOWL] = max(weights[BOWL], weights[QUADRATIC])
+        weights[BOWL] = max(weights[BOWL], 0.2 * weights[QUADRATIC])
         weights[SLOPE] = max(weights[SLOPE], 0.1 * weights[BOWL], 0.1 * weights[ROUND])
         better: Floats = (weights / weights.max()).clip(1e-20)
         return better

@@ -15,7 +15,7 @@ from askeval.core.arrays import Bools, Floats
 
 NORMAL_SHARE = 0.8
 """How much of the radius may be spent on becoming feasible."""
-FLAT = 0.01
+FLAT = 0.1
 """Curvature below this share of the slope makes no difference within the ball."""
 
 

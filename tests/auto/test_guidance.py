@@ -5,7 +5,8 @@ import pytest
 
 import askeval
 from askeval.algorithms.auto.turns import Turn, next_turn
-from askeval.algorithms.modelled.tuning import GUIDE
+from askeval.algorithms.modelled.gp.steps import _afar
+from askeval.algorithms.modelled.tuning import DESCENT, GUIDE
 from tests.loops import drive, drive_workers
 
 SQUARE = [(0, 1)] * 2
@@ -43,14 +44,44 @@ def test_a_short_run_still_ends_with_many_digits():
     assert bests(valley, 50).max() < 1e-7
 
 
-def test_a_large_budget_gets_no_gaussian_process():
-    def accounts(budget):
-        optimizer = askeval.Optimizer("auto", SQUARE, budget=budget, seed=1)
-        drive(optimizer, two_basins, until=25)
-        return optimizer.describe()
+@pytest.mark.parametrize("seed", range(4))
+def test_a_record_from_the_models_last_runs_is_taken_up(seed, monkeypatch):
+    optimizer = askeval.Optimizer("auto", SQUARE, budget=160, seed=seed)
+    while optimizer.evaluations < 120 and (
+        not optimizer.evaluations or optimizer.best.value > -1.3
+    ):
+        batch = optimizer.ask(8)
+        optimizer.tell(batch.ids, two_basins(batch.x))
+    monkeypatch.setattr(GUIDE, "most_runs", 0)
+    later = optimizer.ask(8).x
+    assert np.median(np.linalg.norm(later - optimizer.best.x, axis=1)) < 0.3
 
-    assert "Gaussian process" in accounts(50) and "Gaussian process" in accounts(None)
-    assert "Gaussian process" not in accounts(5000)
+
+def test_a_face_is_worth_less_unless_the_best_is_on_it():
+    best = np.array([[0.0, 0.5]])
+    points = np.array([[0.5, 0.5], [0.0, 0.8], [0.5, 1.0], [1.0, 1.0]])
+    inner, own_face, face, corner = _afar(points, lambda x: np.ones(len(x)), best, best[0])
+    assert inner == own_face == 1 and 0 < corner < face < 0.1
+
+
+def test_spare_workers_try_a_longer_step_and_then_its_surroundings(monkeypatch):
+    monkeypatch.setattr(DESCENT, "first_radius", 0.01)
+    optimizer = askeval.Optimizer("trust-region", [(0, 100)] * 2, start=[3, 3], seed=1)
+    drive(optimizer, lambda x: -x.sum(axis=1), until=6)
+    step, longer, *beside = optimizer.ask(5).x - optimizer.best.x
+    assert longer == pytest.approx(2 * step)
+    assert np.linalg.norm(beside - step, axis=1).max() < np.linalg.norm(step)
+
+
+def test_a_large_budget_gets_no_gaussian_process():
+    def is_used(budget):
+        optimizer, accounts = askeval.Optimizer("auto", SQUARE, budget=budget, seed=1), ""
+        for _ in range(25):
+            drive(optimizer, two_basins, until=1)
+            accounts += optimizer.describe()
+        return "Gaussian process" in accounts
+
+    assert is_used(50) and is_used(None) and not is_used(5000)
 
 
 def test_it_resumes_while_the_models_take_turns():

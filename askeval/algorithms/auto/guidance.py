@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from askeval.algorithms.auto.findings import Findings
-from askeval.algorithms.auto.methods import Method, Offer
+from askeval.algorithms.auto.methods import Method, Offer, has_workers_enough
 from askeval.algorithms.auto.turns import Turn, next_turn
 from askeval.algorithms.modelled.brent_step import Sweep
 from askeval.algorithms.modelled.descent import Descent
@@ -18,8 +18,19 @@ from askeval.algorithms.modelled.evidence import valid_results
 from askeval.algorithms.modelled.gp.steps import GaussianSteps
 from askeval.algorithms.modelled.portfolio import Attempt, Portfolio
 from askeval.algorithms.modelled.tuning import GUIDE
-from askeval.core.algorithm import Options
+from askeval.core.algorithm import Options, Task
 from askeval.core.goals import WORST_FEASIBLE
+
+
+def runs_are_few(task: Task) -> bool:
+    n, workers = task.dimension, task.outstanding + task.wanted
+    return (
+        task.evaluations < min(GUIDE.runs.at(n) * math.sqrt(workers), GUIDE.most_runs)
+        and (task.budget or 0) <= GUIDE.rounds.at(n) * workers
+        and n <= GUIDE.most_parameters
+        and task.history.count <= GUIDE.most_results
+        and not task.goals.tolerances.any()  # only a descent can keep to an equality
+    )
 
 
 class GaussianMethod(Method):
@@ -36,29 +47,20 @@ class GaussianMethod(Method):
         self.shape = np.eye(self.task.dimension)
         """That of the last descent from the record."""
 
-    @property
-    def _runs_are_few(self) -> bool:
-        task, n = self.task, self.task.dimension
-        return (
-            task.evaluations < min(GUIDE.runs.at(n), GUIDE.most_runs)
-            and (task.budget or 0) <= GUIDE.rounds.at(n) * (task.outstanding + task.wanted)
-            and n <= GUIDE.most_parameters
-            and task.history.count <= GUIDE.most_results
-            and not task.goals.tolerances.any()  # only a descent can keep to an equality
-        )
-
     def _assists(self, lead: Attempt[Any]) -> bool:
         """On a separable problem, line searches find the best basin sooner than a model does."""
         sweeping = type(lead.search) is Sweep and self.findings.nearly_separable
-        return self._runs_are_few and not sweeping
+        return runs_are_few(self.task) and not sweeping
 
     def interrupt(self, lead: Attempt[Any]) -> Offer:
         """It pauses nothing, but judges the results that have come in."""
-        if self._runs_are_few:
+        own = [turn.attempt for turn in (self.near, self.wide) if turn.attempt]
+        # Their last results may set a record, which a descent must still take up.
+        if runs_are_few(self.task) or not all(attempt.search.finished for attempt in own):
             self._judge(lead)
         if not self._assists(lead):
-            for attempt in filter(None, (self.near.attempt, self.wide.attempt)):
-                attempt.search.finished, attempt.record = True, math.inf
+            for attempt in own:
+                attempt.search.finished, attempt.record = not attempt.pending, math.inf
         return None
 
     def _judge(self, lead: Attempt[Any]) -> None:
@@ -99,7 +101,7 @@ class GaussianMethod(Method):
         self._set_strides(descent)
         local = task.evaluations > n and not task.space.categorical.any()
         ready = [turn for turn in (self.near, self.wide)[not local :] if self._is_ready(turn)]
-        if not (ready and descent and len(lead.pending) > len(descent.free) + 1):
+        if not (ready and has_workers_enough(lead)):
             ready.insert(0, self.leading)
         turn = next_turn(ready)
         return None if turn is self.leading else self._prepared(turn)
@@ -111,17 +113,22 @@ class GaussianMethod(Method):
     def _set_strides(self, descent: Descent | None) -> None:
         """Another basin is worth more than another digit, except in the budget's last runs."""
         task, n = self.task, self.task.dimension
-        stride, patience = GUIDE.other_stride, GUIDE.wide_patience
+        stride = GUIDE.other_stride * math.sqrt(task.outstanding + task.wanted)
+        patience, wide = GUIDE.wide_patience, 1.0
         if descent and not self._has_settled(descent):
             stride, patience = GUIDE.descent_stride, GUIDE.wide_patience_descending
+            if self.wide.attempt and self.fall > 0:  # with one basin, the model expects little
+                hope = self.wide.attempt.search.hope / self.fall / GUIDE.hope
+                wide = float(np.clip(hope, *GUIDE.hope_range)) ** -GUIDE.hope_power
             if descent.roughness < GUIDE.exact and descent.told > GUIDE.proven.at(n):
                 stride = GUIDE.favoured_stride
         elif descent:
-            late = task.horizon - task.evaluations <= GUIDE.reserve.at(n) + 2 * task.outstanding
+            reserve = max(GUIDE.reserve.at(n), GUIDE.reserve_share * task.horizon)
+            late = task.horizon - task.evaluations <= reserve + 2 * task.outstanding
             stride = GUIDE.favoured_stride if late else GUIDE.settled_stride
         self.leading.stride = stride
         self.near.back_off(GUIDE.near_stride, GUIDE.near_patience.at(n))
-        self.wide.back_off(1.0, patience.at(n))
+        self.wide.back_off(wide, patience.at(n))
 
     def _is_ready(self, turn: Turn) -> bool:
         """One that found no point worth a run rests until the record moves on."""

@@ -27,6 +27,11 @@ Offer = Attempt[Any] | None
 """A search that the method has begun, or None if it leaves the occasion to the next method."""
 
 
+def has_workers_enough(lead: Attempt[Any]) -> bool:
+    """A descent has no use for more than a step and a slope at once."""
+    return type(lead.search) is Descent and len(lead.pending) > len(lead.search.free) + 1
+
+
 class Method(Stateful):
     """On each occasion the planner asks the methods in order, and takes the first offer."""
 
@@ -282,8 +287,7 @@ class CmaesMethod(Method):
         return None
 
     def assist(self, lead: Attempt[Any]) -> Offer:
-        busy = type(lead.search) is Descent and len(lead.pending) > len(lead.search.free) + 1
-        return self.restart() if busy else None
+        return self.restart() if has_workers_enough(lead) else None
 
     def follow(self, last: Attempt[Any]) -> Offer:
         paused, findings = self.mixed and self._running, self.findings

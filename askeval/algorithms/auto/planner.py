@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from askeval.algorithms.auto.findings import Findings
-from askeval.algorithms.auto.guidance import GaussianMethod
+from askeval.algorithms.auto.guidance import GaussianMethod, runs_are_few
 from askeval.algorithms.auto.interaction import Crossing
 from askeval.algorithms.auto.methods import CmaesMethod, DescentMethod, Method, Offer, SweepMethod
 from askeval.algorithms.modelled.brent_step import Sweep
@@ -85,7 +85,9 @@ class Planner(Portfolio):
         if not self.test and math.isnan(findings.interaction):
             descending = isinstance(lead, Descent) and not lead.finished
             easy = lead and descending and lead.poor_steps <= INTERACTION.after_setbacks
-            if lead and not easy and len(self.best) and task.dimension > 1 and not task.constraints:
+            early = task.evaluations < INTERACTION.deferred.at(task.dimension)
+            due = lead and not easy and not (descending and early and runs_are_few(task))
+            if due and len(self.best) and task.dimension > 1 and not task.constraints:
                 self.test = self.begin(Crossing(task, self.options, self.rng))
         if not self.test or self.test.pending:
             return None

@@ -34,7 +34,7 @@ class Descent(Algorithm):
     """
 
     eager = True
-    state_version = 2
+    state_version = 3
 
     def __init__(
         self, task: Task, rng: np.random.Generator, start: Floats, free: Ints, radius: float
@@ -54,6 +54,10 @@ class Descent(Algorithm):
         self.unvaried = self._independent_axes()
         self.fresh = True
         """There are results that no step has used."""
+        self.aim = np.zeros(len(start))
+        """The last step's offset."""
+        self.beside = 0
+        """How many points have been run beside that step."""
         self.last_was_poor = False
         self.poor_steps = self.pending = self.told = self.idle = 0
         self.gains: list[float] = []
@@ -109,17 +113,26 @@ class Descent(Algorithm):
             return None, None
         z, y = self._neighbours()
         if self.outputs is None or not self.fresh or len(z) <= tangents.shape[1]:
-            return self._probe(tangents @ self.rng.standard_normal(tangents.shape[1])), None
+            return self._spare_point(tangents @ self.rng.standard_normal(tangents.shape[1])), None
         if self.last_was_poor:
             self.last_was_poor = False
             direction, spread = _least_known(z, tangents)
-            if spread < DESCENT.poised:
+            if spread < DESCENT.poised and self.task.wanted == 1:  # in a batch, probes follow
                 self.radius *= DESCENT.shrink_unpoised
                 return self._probe(direction), None
             self.radius, z = DESCENT.shrink_poised * self.radius, z / DESCENT.shrink_poised
             ellipsoid = self._ellipsoid()
+        if self._is_due_to_look_further():
+            return self._probe(_least_known(z, tangents)[0], DESCENT.far_probe), None
         self.fresh = False
         return self._step(ellipsoid, z, y, cells)
+
+    def _is_due_to_look_further(self) -> bool:
+        """Steps alone come to lie along one line, and with many parameters it would then crawl."""
+        n, count = len(self.free), self.told + self.pending
+        return (
+            n >= DESCENT.many and count > DESCENT.far_after.at(n) and not count % DESCENT.far_every
+        )
 
     def _leave_settled_axes(self) -> Floats:
         """A value on a grid stays as it is once the region no longer reaches its neighbours.
@@ -169,10 +182,25 @@ class Descent(Algorithm):
         rows = np.vecdot(z, z).argsort(kind="stable")[:wanted]
         return z[rows], outputs[rows]
 
-    def _probe(self, direction: Floats) -> Floats:
-        z = direction * (DESCENT.probe / math.sqrt(direction @ direction))
-        point = self._ellipsoid().point
-        return self._farther(*(point(sign * z) for sign in self.rng.permutation([-1.0, 1.0])))
+    def _spare_point(self, direction: Floats) -> Floats:
+        """For a worker that has no step to run: what the model will need if the step succeeds.
+
+        Before that, a step that the region cut short is tried further.
+        """
+        aim = self.inverse @ self.aim[self.free] / self.radius
+        if self.fresh or not (length := math.sqrt(aim @ aim)):
+            return self._probe(direction)
+        self.beside += 1
+        if self.beside == 1 and length > DESCENT.cut_short:
+            return self._farther(self._ellipsoid().point(DESCENT.growth * aim))
+        return self._probe(direction, max(DESCENT.beside * length, DESCENT.least_beside), aim)
+
+    def _probe(
+        self, direction: Floats, length: float = DESCENT.probe, around: Floats | float = 0.0
+    ) -> Floats:
+        z = direction * (length / math.sqrt(direction @ direction))
+        point, signs = self._ellipsoid().point, self.rng.permutation([-1.0, 1.0])
+        return self._farther(*(point(around + sign * z) for sign in signs))
 
     def _farther(self, *sides: Floats) -> Floats:
         """The one that the bounds, grids and known constraints cut less."""
@@ -222,6 +250,7 @@ class Descent(Algorithm):
             self.radius *= GRID.shrink_no_gain if cells.all() else DESCENT.shrink_no_gain
             self.fresh = True
             return self._probe(_least_known(z, ellipsoid.tangents)[0]), None
+        self.aim, self.beside = x - self.centre, 0
         length = self.radius * math.sqrt(taken @ taken)
         return x, np.concatenate([[gain, length], outputs, outputs + change])
 
@@ -258,7 +287,9 @@ class Descent(Algorithm):
         return separate(z[failed], np.vstack([0 * z[0], z[~failed]]))
 
     def _reshape(self, step: ModelStep) -> None:
-        directions, factors = step.stretches(DESCENT.shape_rate)
+        """With more parameters, the model's curvature takes more results to change."""
+        rate = float(np.clip(DESCENT.shape_rate / len(self.free), *DESCENT.shape_rates))
+        directions, factors = step.stretches(rate)
         shape, inverse = self.shape @ directions * factors, (directions / factors).T @ self.inverse
         if np.abs(shape).max() * np.abs(inverse).max() < DESCENT.most_condition:
             self.shape, self.inverse = shape, inverse

@@ -40,12 +40,20 @@ class DESCENT:
     shrink_good, shrink_other = 0.8, 0.9  # the most that one result shrinks the radius
     after_poor = 1.5  # the largest radius after a poor step, in lengths of that step
     shrink_poised, shrink_unpoised = 0.85, 0.97  # after a poor step, by how the results lie
-    shrink_no_gain = 0.3  # when the model sees nothing better
-    poised = 0.4  # near results that spread so many radii each way determine a slope
+    shrink_no_gain = 0.6  # when the model sees nothing better
+    poised = 0.7  # near results that spread so many radii each way determine a slope
     probe = 0.5  # the length of a step that is taken only for what it teaches, in radii
+    many = 7  # with so many parameters, it also probes the least known direction:
+    far_probe, far_every, far_after = (
+        2.0,
+        5,
+        Scaled(4, 0),
+    )  # so far, so often, after so many results
+    beside, least_beside = 0.65, 0.08  # from a running step: in its lengths, and at least in radii
+    cut_short = 0.9  # a step of so many radii has met the edge of the region
     most_points = 250  # fewer than CMA-ES takes, since every evaluation has a fit of its own
     block = 20  # how many parameters a descent moves, where there are too many to model
-    shape_rate = 0.1
+    shape_rate, shape_rates = 0.3, (0.02, 0.1)  # over n, and within these
     most_condition = 1e9  # of the ellipsoid
     memory = Scaled(3, 10)  # the steps over which roughness is a mean
     patience = Scaled(3, 20)  # results without a gain, after which it has stalled
@@ -113,6 +121,7 @@ class INTERACTION:
     weak = 0.1  # above this, the parameters are plainly coupled
     steps = 0.1, 0.3  # the least and the most by which a second point differs from the best
     reused_step, reused_share = 0.01, 0.7  # a known result will do if it differs so in so many
+    deferred = Scaled(15, 0)  # while runs are few, they are better spent on the descent at first
     after_setbacks = 1  # an easy descent, with no more poor steps, is not held up for the test
 
 
@@ -125,26 +134,28 @@ class GUIDE:
     """For the Gaussian processes that assist `auto`; chosen on benchmarks/few_runs."""
 
     rounds = Scaled(60, 200)  # with a larger budget for each worker, they gain nothing overall
-    runs, most_runs = Scaled(40, 0), 300  # after either, they rest
+    runs, most_runs = Scaled(40, 0), 300  # after either, they rest; the first is times √workers
     most_parameters = 30
     most_results = 2000
     most_pending = 8  # of each
 
     # Gains are shares of the fall from a typical result to the record.
     typical = Scaled(2, 3)  # the first results, whose median is that
-    settled = 5e-6  # a smaller gain is only another digit
-    notable = 5e-4  # the least that counts for the model of the whole box
-    reserve = Scaled(2, 2)  # the budget's last runs, which go to digits
+    settled = 2.5e-5  # a smaller gain is only another digit
+    notable = 4e-3  # the least that counts for the model of the whole box
+    reserve, reserve_share = Scaled(2, 2), 0.12  # the larger is the last runs, which go to digits
 
-    # A search's share of the runs that miss is 1 / its stride. That of the wide model is 1.
-    descent_stride, other_stride, near_stride = 2.0, 3.0, 1.2
-    settled_stride, favoured_stride = 10.0, 0.3
+    # A search's share of the runs that miss is 1 / its stride. The wide model's is about 1.
+    descent_stride, other_stride, near_stride = 3.5, 3.0, 1.2  # the second is times √workers
+    settled_stride, favoured_stride = 10.0, 0.6
     exact = 1e-3  # a descent is favoured if its model misses its data by less of their spread,
     proven = Scaled(2, 0)  # once it has had more than so many results
     near_patience = Scaled(0, 3)  # misses in a row that double a stride
-    wide_patience, wide_patience_descending = Scaled(6, 6), Scaled(2, 4)
+    wide_patience, wide_patience_descending = Scaled(6, 6), Scaled(5, 8)
+    hope = 0.004  # beside a descent, the wide model's stride is 1 if it expects this gain,
+    hope_power, hope_range = 0.4, (0.01, 10)  # and shrinks as this power of that gain's multiple
 
-    reach, least_reach = 1.5, 0.1  # a descent goes on from a record within so many radii, or that
+    reach, least_reach = 1.0, 0.1  # a descent goes on from a record within so many radii, or that
     radius = 0.15  # times √n, of a new descent from one that is farther
 
 

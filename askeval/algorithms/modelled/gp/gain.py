@@ -20,12 +20,17 @@ from askeval.models.hypervolume import Gaps
 
 class ExpectedGain:
     def __init__(
-        self, task: Task, seen: Observations, surrogate: OutputModels, rng: np.random.Generator
+        self,
+        task: Task,
+        seen: Observations,
+        surrogate: OutputModels,
+        rng: np.random.Generator,
+        samples: int = GP.samples,
     ) -> None:
         self._surrogate, self._goals = surrogate, task.objectives
         self._visited = seen.x[seen.valid]
-        strata = rng.random((GP.samples, seen.outputs.shape[1])).argsort(axis=0)
-        self._normals = ndtri((strata + 0.5) / GP.samples)
+        strata = rng.random((samples, seen.outputs.shape[1])).argsort(axis=0)
+        self._normals = ndtri((strata + 0.5) / samples)
 
         # With noise, the front is that of the model: the results' own holds the luckiest.
         scores = surrogate.expected(self._visited) if task.noisy else seen.scores[seen.valid]

@@ -1,5 +1,6 @@
 """Single points from a Gaussian process, for a portfolio in which other searches run too."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -22,6 +23,7 @@ class GaussianSteps(Algorithm):
     """
 
     eager = True
+    state_version = 2
 
     def reset(self) -> None:
         self.shape: Floats | None = None
@@ -30,6 +32,8 @@ class GaussianSteps(Algorithm):
         self.hyperparameters: dict[int, Hyperparameters] = {}
         self.negligible = 0.0
         """If it expects less gain, a local model rests, and the other tries an empty place."""
+        self.hope = math.inf
+        """The gain that it expected of its last point."""
         self.pending = 0
 
     def propose(self) -> Proposal:
@@ -46,13 +50,15 @@ class GaussianSteps(Algorithm):
             return np.asarray((centre + rng.uniform(-0.5, 0.5, (1, n)) * widths).clip(0.0, 1.0))
         pending = np.vstack([task.history.pending, *self.beside])
         surrogate = OutputModels(task, seen, self.hyperparameters, rng, afresh=True, relative=True)
-        gain = ExpectedGain(task, seen, surrogate, rng)
+        gain = ExpectedGain(task, seen, surrogate, rng, SINGLE.samples)
         if len(near := pending[seen.scales.covers(pending)][-GP.most_believed :]):
             gain.await_results(near)
         candidates = Candidates(task, seen, pending, rng)
         tried, local = np.vstack([seen.run, pending]), self.shape is not None
-        points, worth = candidates.search(gain if local else partial(_afar, gain=gain, tried=tried))
-        if self.pending or worth.max(initial=0.0) * gain.extent[0] >= self.negligible:
+        afar = partial(_afar, gain=gain, tried=tried, best=seen.x[0])
+        points, worth = candidates.search(gain if local else afar, effort=SINGLE.effort)
+        self.hope = float(worth.max(initial=0.0) * gain.extent[0])
+        if self.pending or self.hope >= self.negligible:
             return points[:1]
         if local:
             return points[:0]
@@ -68,10 +74,17 @@ class GaussianSteps(Algorithm):
         return "refining the best result with a Gaussian process"
 
 
-def _afar(unit: Floats, gain: ExpectedGain, tried: Floats) -> Floats:
-    """Short steps are the business of the local searches."""
+def _afar(unit: Floats, gain: ExpectedGain, tried: Floats, best: Floats) -> Floats:
+    """Short steps are the business of the local searches.
+
+    A model is least sure on the faces, yet a run there shows only half as much. So they count less,
+    unless the best result is near them too.
+    """
+    depths = (np.abs(unit - 0.5) - (0.5 - SINGLE.margin)).clip(0.0) / SINGLE.margin
+    moves = (np.abs(unit - best) / SINGLE.far).clip(max=1.0)
+    share, worth = np.exp(-SINGLE.face_cost * np.vecdot(depths, moves)), gain(unit)
     short = cdist(unit, tried).min(axis=1) < SINGLE.least_step * unit.shape[1] ** 0.5
-    return np.where(short, -1e9, gain(unit))
+    return np.where(short, -1e9, np.where(worth > 0, worth * share, worth + share - 1))
 
 
 def _room(unit: Floats, tried: Floats, surrogate: OutputModels) -> Floats:

@@ -51,14 +51,19 @@ class GP:
 class SINGLE:
     """For the single steps of `auto` with one goal; chosen on benchmarks/few_runs."""
 
-    opening_width = 0.45  # of each range, for workers that are idle before there are results
-    apart = 0.01  # a model of the whole box sees one of the results that are so near each other
-    neighbours = Scaled(3, 4)  # of the best result, in a local model
+    opening_width = 0.7  # of each range, for workers that are idle before there are results
+    samples = 40
+    effort = 0.75  # of GP's search for the largest gain
+
+    # The local model.
+    neighbours = Scaled(7, 8)  # of the best result
     spread = 0.29  # their root mean square offset in its inputs: that of points in a unit cube
-    reach = 1.0  # of a local step, over that offset
+    reach = 1.1  # of a step, over that offset
     bearing = 3.0  # a pending point counts within so many times that
-    least_step = 0.015  # from any run, for the model of the whole box: a root mean square
-    margin = 0.12  # an empty place is sought at least this far from the faces
-    infeasible = (
-        0.3  # of its distance from the runs counts, if it is expected to break a constraint
-    )
+
+    # The model of the whole box.
+    apart = 0.006  # it sees one of the results that are so near each other
+    least_step = 0.02  # from any run: a root mean square
+    margin = 0.12  # a point that is nearer to a face is worth less:
+    face_cost, far = 3.0, 0.3  # exp(−this) on one that is so far from the best result
+    infeasible = 0.3  # of an empty place's distance counts, if it may break a constraint
