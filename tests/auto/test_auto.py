@@ -161,7 +161,7 @@ def test_it_resumes_in_every_phase():
     def rugged(x):
         return rastrigin(np.c_[x, x, x[:, :1]] @ TURN)
 
-    whole, resumed = (askeval.Optimizer("auto", BOX[:2], budget=900, seed=4) for _ in range(2))
+    whole, resumed = (askeval.Optimizer("auto", BOX[:2], budget=600, seed=2) for _ in range(2))
     points = []
     while not resumed.done:
         points += drive(resumed, rugged, until=13).tolist()

@@ -7,7 +7,7 @@ import askeval
 from askeval.algorithms.modelled.fit_tuning import SURVEY
 from askeval.models.jacobian import estimate_jacobian
 from benchmarks.calibration import least, ours
-from benchmarks.calibration.cases import cases
+from benchmarks.calibration.cases import Case, cases
 from benchmarks.calibration.run import STORED, measure, speed_up
 from benchmarks.evaluations import counts
 
@@ -31,7 +31,7 @@ def test_it_needs_fewer_rounds_than_the_peers(peer, workers, lead):
 def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypatch):
     def doubt(case):
         size, rows = len(case.measured[1]), []
-        optimizer = askeval.Optimizer(bounds=[(0, 1)] * case.n, residuals=size, budget=36, seed=1)
+        optimizer = askeval.Optimizer(bounds=[(0, 1)] * case.n, residuals=size, budget=38, seed=1)
         while not optimizer.done:
             batch = optimizer.ask(1)
             rows.append((batch.x[0], case.residuals(batch.x[0])))
@@ -40,7 +40,7 @@ def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypat
         best = np.vecdot(table, table).argmin()
         return estimate_jacobian(x, lambda near: table[near], best).errors()[0][0]
 
-    aquifers = [CASES[f"aquifer/{truth}"] for truth in range(4)]
+    aquifers = [Case("aquifer", CASES["aquifer/0"].model, truth) for truth in range(8)]
     surveyed = sum(map(doubt, aquifers))
     monkeypatch.setattr(SURVEY, "error", np.inf)
     assert surveyed < 0.7 * sum(map(doubt, aquifers))

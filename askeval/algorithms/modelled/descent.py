@@ -287,8 +287,10 @@ class Descent(Algorithm):
         return separate(z[failed], np.vstack([0 * z[0], z[~failed]]))
 
     def _reshape(self, step: ModelStep) -> None:
-        """With more parameters, the model's curvature takes more results to change."""
-        rate = float(np.clip(DESCENT.shape_rate / len(self.free), *DESCENT.shape_rates))
+        """A fitted curvature is noisier with more parameters. That of a formula is exact."""
+        least, most = DESCENT.shape_rates
+        fitted = min(max(DESCENT.shape_rate / len(self.free), least), most)
+        rate = most if self.task.goals.known.any() else fitted
         directions, factors = step.stretches(rate)
         shape, inverse = self.shape @ directions * factors, (directions / factors).T @ self.inverse
         if np.abs(shape).max() * np.abs(inverse).max() < DESCENT.most_condition:
