@@ -137,14 +137,52 @@ def lake_heat(u):
     return list((start * kept + source * (1 - kept) / rates) @ modes.T)
 
 
+def salt(u):
+    """Savenije's steady salt intrusion into a funnel-shaped estuary, at three river flows."""
+    dispersion, convergence = log(u[:2], [150, 15e3], [900, 60e3])
+    burgh, sea = linear(u[2:], [0.2, 26], [0.8, 35])
+    metres, flows = np.linspace(1e3, 50e3, 18), np.c_[[20, 60, 180]]
+    steepness = burgh * convergence * flows / (8e3 * dispersion * (flows / 60) ** 0.5)
+    return list(sea * (1 - steepness * np.expm1(metres / convergence)).clip(0.0) ** (1 / burgh))
+
+
+def mud(u):
+    """Three grain sizes that a tide lifts above their critical stresses, seen at two heights."""
+    settling, erosion = log(u[:3], [0.02, 0.2, 1], [0.1, 0.8, 4]), log(u[3:6], 5, 60)
+    critical, background = linear(u[6:9], [0.05, 0.2, 0.5], [0.3, 0.6, 1.2]), linear(u[9], 0, 20)
+    hours = np.arange(200) / 4
+    speed = (1 + 0.3 * np.cos(hours / 16)) * np.sin(hours / 1.98) + 0.15
+    lifted = erosion[:, None] * (log(u[10], 1, 2.5) * speed**2 - critical[:, None]).clip(0.0)
+    keep = np.exp(-settling / 4)
+    loads = np.array([lfilter([0.25], [1, -k], row) for k, row in zip(keep, lifted, strict=True)])
+    return [background + (np.exp(-slope * settling) @ loads)[::4] for slope in (-0.1, 0.8)]
+
+
+def lake_chain(u):
+    """Phosphorus down six lakes, each with a load, a loss to the bed and a release from it."""
+    loads, losses, releases = log(u[:6], 2, 20), log(u[6:12], 0.05, 0.6), log(u[12:], 0.01, 0.2)
+    water, bed, rows = np.full(6, 30.0), np.full(6, 100.0), []
+    for month in range(60):
+        flushing, warmth = 0.3 + 0.2 * np.cos(month * np.pi / 6), 1.5 - np.cos(month * np.pi / 6)
+        released = releases * warmth * bed
+        inflow = loads * (1 - 0.6 * (month > 30)) + flushing * np.append(0.0, water[:-1])
+        water = (water + inflow + released) / (1 + flushing + losses)
+        bed = 0.97 * bed + losses * water - released
+        rows.append(water)
+    return list(np.array(rows[1::2]).T)
+
+
 MODELS = {
     "streambed": Simulator(streambed, 3, digits=4),
+    "salt": Simulator(salt, 4, digits=4),
     "surf": Simulator(surf, 5),
     "soil": Simulator(soil, 6, digits=4),
     "snow": Simulator(snow, 7, noise=0.05),
     "seiche": Simulator(seiche, 8, noise=0.05),
     "nitrification": Simulator(nitrification, 9, digits=4),
+    "mud": Simulator(mud, 11, noise=0.03),
     "well-series": Simulator(well_series, 14, digits=4, noise=0.03),
+    "lake-chain": Simulator(lake_chain, 18),
     "pipe-network": Simulator(pipe_network, 24),
     "lake-heat": Simulator(lake_heat, 30, digits=5),
 }

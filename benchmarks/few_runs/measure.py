@@ -15,7 +15,7 @@ from benchmarks.fronts.measure import feasible_goals
 
 SPLITS = {"development": development.PROBLEMS, "held-out": held_out.PROBLEMS}
 PROBLEMS = development.PROBLEMS | held_out.PROBLEMS
-SEEDS = (1, 2, 3)
+SEEDS = range(1, 11)
 TARGETS = np.geomspace(0.3, 1e-4, 21)
 """The shares of the gap that are left."""
 STORED = Path(__file__).parent / "counts"
