@@ -14,6 +14,7 @@ UNIFORM = 12.0
 SHORTEST, LONGEST = 1e-3, 0.2
 """Of a probe."""
 MOST_STRETCH = 1e4
+"""Of one coordinate over another."""
 SURE = 0.3
 """If a slope has a larger relative error, other choices of runs are tried."""
 CHOICES = ((False, 0.0, 0.7), (False, 0.5, 1.0), (False, 1.0, 1.0), (True, 0.0, 1.0))
@@ -106,4 +107,4 @@ def _from_runs(offsets: Floats, table: Floats, stretch: Floats) -> Jacobian:
 def _steepness(offsets: Floats, table: Floats) -> Floats:
     """Of each coordinate in a linear fit, as a multiple of the gentlest."""
     slopes = np.linalg.norm(np.linalg.lstsq(offsets, table - table[0])[0], axis=1)
-    return np.asarray((slopes / max(slopes.min(), MOST_STRETCH**-1 * slopes.max(), 1e-300)).clip(1))
+    return np.asarray((slopes / max(slopes.min(), slopes.max() / MOST_STRETCH, 1e-300)).clip(1))

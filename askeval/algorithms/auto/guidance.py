@@ -60,7 +60,8 @@ class GaussianMethod(Method):
             self._judge(lead)
         if not self._assists(lead):
             for attempt in own:
-                attempt.search.finished, attempt.record = not attempt.pending, math.inf
+                attempt.search.finished |= not attempt.pending
+                attempt.record = math.inf
         return None
 
     def _judge(self, lead: Attempt[Any]) -> None:

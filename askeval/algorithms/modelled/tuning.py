@@ -44,11 +44,8 @@ class DESCENT:
     poised = 0.7  # near results that spread so many radii each way determine a slope
     probe = 0.5  # the length of a step that is taken only for what it teaches, in radii
     many = 7  # with so many parameters, it also probes the least known direction:
-    far_probe, far_every, far_after = (
-        2.0,
-        5,
-        Scaled(4, 0),
-    )  # so far, so often, after so many results
+    far_probe, far_every = 2.0, 5  # so many radii away, once in so many points,
+    far_after = Scaled(4, 0)  # after this many
     beside, least_beside = 0.65, 0.08  # from a running step: in its lengths, and at least in radii
     cut_short = 0.9  # a step of so many radii has met the edge of the region
     most_points = 250  # fewer than CMA-ES takes, since every evaluation has a fit of its own
