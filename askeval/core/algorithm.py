@@ -56,6 +56,11 @@ class Task(Stateful):
         return self.space.dimension
 
     @property
+    def workers(self) -> int:
+        """The points that will be running once those that are wanted have been given out."""
+        return self.outstanding + self.wanted
+
+    @property
     def objectives(self) -> int:
         return len(self.goals.objectives)
 

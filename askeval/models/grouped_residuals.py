@@ -84,8 +84,7 @@ class GroupedModel(ResidualModel):
     def at(self, offset: Floats) -> tuple[Floats, Floats]:
         z, point = self._z, offset / self._zoom
         alpha, weights = self._own_coefficients, self._own_weights
-        apart = point @ self._metric - self._stretched
-        distances = np.sqrt(np.abs(np.vecdot(apart, point - z)))
+        distances, apart = self._separation(point, z)
         (bend, bend_slope), (rest, rest_slope) = self._bend_and_rest(distances)
         slopes = weights * (alpha @ (z * (1 + bend)[:, None]))
         parabolas = weights * (alpha @ (self._parabolas * point))

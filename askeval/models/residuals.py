@@ -70,7 +70,7 @@ class ResidualModel:
         table = residuals - residuals[0]
         table[0] = residuals[0]
         table = compressed(table)
-        self.residual = table[0].copy()
+        self._residual = table[0].copy()
         table[0] = 0.0
         self._changes = table
         self._zoom = min(1.0, 20 * float(np.linalg.norm(offsets, axis=1).max())) or 1.0
@@ -136,12 +136,16 @@ class ResidualModel:
         weight = TUNING["evidence"]
         return float(weight * loss + shape @ shape / 2), weight * np.array(slopes) + shape
 
+    def _separation(self, point: Floats, z: Floats) -> tuple[Floats, Floats]:
+        """Distances from the rows of `z` to a point, and the gradients of half their squares."""
+        apart = point @ self._metric - (self._stretched if z is self._z else z @ self._metric)
+        return np.sqrt(np.abs(np.vecdot(apart, point - z))), apart
+
     def _kernel(self, offset: Floats, more: Floats | None = None) -> tuple[Floats, Floats]:
         """Between a point and the runs, or else `more` offsets, and its gradient by the point."""
         z = self._z if more is None else more / self._zoom
         point = offset / self._zoom
-        apart = point @ self._metric - (self._stretched if more is None else z @ self._metric)
-        distances = np.sqrt(np.abs(np.vecdot(apart, point - z)))
+        distances, apart = self._separation(point, z)
         rough, slope = matern(distances, self._curvature, self._frequency)
         values = 1 + z @ (self._slopes * point) + rough
         return values, (z * self._slopes + slope[:, None] * apart) / self._zoom
@@ -150,7 +154,7 @@ class ResidualModel:
         """The residuals at a point, and their Jacobian. At 0 they are exactly the first run's."""
         values, gradients = self._kernel(offset)
         change = (values - self._at_centre) @ self._coefficients
-        return self.residual + change, self._coefficients.T @ gradients
+        return self._residual + change, self._coefficients.T @ gradients
 
     def weights(self, offset: Floats) -> tuple[Floats, Floats]:
         """What each run adds to any output's change from the first run, and to its gradient."""

@@ -23,7 +23,7 @@ from askeval.core.goals import WORST_FEASIBLE
 
 
 def runs_are_few(task: Task) -> bool:
-    n, workers = task.dimension, task.outstanding + task.wanted
+    n, workers = task.dimension, task.workers
     return (
         task.evaluations < min(GUIDE.runs.at(n) * math.sqrt(workers), GUIDE.most_runs)
         and (task.budget or 0) <= GUIDE.rounds.at(n) * workers
@@ -114,7 +114,7 @@ class GaussianMethod(Method):
     def _set_strides(self, descent: Descent | None) -> None:
         """Another basin is worth more than another digit, except in the budget's last runs."""
         task, n = self.task, self.task.dimension
-        stride = GUIDE.other_stride * math.sqrt(task.outstanding + task.wanted)
+        stride = GUIDE.other_stride * math.sqrt(task.workers)
         patience, wide = GUIDE.wide_patience, 1.0
         if descent and not self._has_settled(descent):
             stride, patience = GUIDE.descent_stride, GUIDE.wide_patience_descending
