@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from benchmarks.calibration import development, held_out, other_fields, real
+from benchmarks.calibration import development, devices, held_out, other_fields, real
 from benchmarks.calibration.model import CrashError
 
 SPLITS = {
-    "development": development.MODELS | other_fields.MODELS,
+    "development": development.MODELS | other_fields.MODELS | devices.MODELS,
     "held-out": held_out.MODELS,
     "real": real.MODELS,
 }

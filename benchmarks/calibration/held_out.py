@@ -1,5 +1,7 @@
 """The models that were first run when the search was finished."""
 
+from functools import partial
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -172,17 +174,18 @@ def lake_chain(u):
     return list(np.array(rows[1::2]).T)
 
 
+HeldOut = partial(Simulator, truths=16)
 MODELS = {
-    "streambed": Simulator(streambed, 3, digits=4),
-    "salt": Simulator(salt, 4, digits=4),
-    "surf": Simulator(surf, 5),
-    "soil": Simulator(soil, 6, digits=4),
-    "snow": Simulator(snow, 7, noise=0.05),
-    "seiche": Simulator(seiche, 8, noise=0.05),
-    "nitrification": Simulator(nitrification, 9, digits=4),
-    "mud": Simulator(mud, 11, noise=0.03),
-    "well-series": Simulator(well_series, 14, digits=4, noise=0.03),
-    "lake-chain": Simulator(lake_chain, 18),
-    "pipe-network": Simulator(pipe_network, 24),
-    "lake-heat": Simulator(lake_heat, 30, digits=5),
+    "streambed": HeldOut(streambed, 3, digits=4),
+    "salt": HeldOut(salt, 4, digits=4),
+    "surf": HeldOut(surf, 5),
+    "soil": HeldOut(soil, 6, digits=4),
+    "snow": HeldOut(snow, 7, noise=0.05),
+    "seiche": HeldOut(seiche, 8, noise=0.05),
+    "nitrification": HeldOut(nitrification, 9, digits=4),
+    "mud": HeldOut(mud, 11, noise=0.03),
+    "well-series": HeldOut(well_series, 14, digits=4, noise=0.03),
+    "lake-chain": HeldOut(lake_chain, 18),
+    "pipe-network": HeldOut(pipe_network, 24),
+    "lake-heat": HeldOut(lake_heat, 30, digits=5),
 }
