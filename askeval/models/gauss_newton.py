@@ -18,10 +18,17 @@ FRACTIONS = (0.5, 0.2, 0.05)
 
 
 class Anchor(NamedTuple):
-    """A cost of weight × |d − offset|²."""
+    """A cost of weight × |d − offset|², and of barrier × |outwards(centre + d)|²."""
 
     offset: Floats
     weight: float
+    barrier: float = 0.0
+
+
+def outwards(x: Floats) -> tuple[Floats, Floats]:
+    """Almost 0 in the middle of each range, and ±1 at its ends; and the derivatives."""
+    u = 2 * x - 1
+    return u**3, 6 * u * u
 
 
 class _Iterate(NamedTuple):
@@ -51,13 +58,16 @@ class SumOfSquares:
 
     def minimise(self, region: Floats, base: Floats) -> Floats:
         """The best `base + region @ z` with |z| ≤ 1, by Gauss-Newton steps with a line search."""
-        size, (towards, weight) = region.shape[1], self.anchor
+        size, (towards, weight, barrier) = region.shape[1], self.anchor
         caution = region.T @ (self.caution @ region + weight * region)
         pull = (base @ self.caution + weight * (base - towards)) @ region
 
         def at(z: Floats) -> _Iterate:
             offset = base + region @ z
             (r, slopes), (excess, normals) = self.residuals(offset), self.excesses(offset)
+            if barrier:
+                out, rise = np.multiply(barrier**0.5, outwards(self.centre + offset))
+                r, slopes = np.append(r, out), np.vstack([slopes, np.diag(rise)])
             cost = r @ r + offset @ self.caution @ offset + weight * np.sum((offset - towards) ** 2)
             return _Iterate(z, float(cost), r, slopes, excess, normals)
 

@@ -21,8 +21,8 @@ PRIOR = {
     "remote_noise": (-6.6, 3.0),  # more noise, in runs whose residuals are far from the centre's
 }
 TUNING = {
-    "evidence": 1.7,  # a vector of residuals counts as so many independent outputs
-    "least_relevance": 0.01,  # of a parameter with no slope, beside an average one
+    "evidence": 1.5,  # a vector of residuals counts as so many independent outputs
+    "least_relevance": 0.03,  # of a parameter with no slope, beside an average one
     "relevance_power": 0.75,  # a steep parameter also has a shorter length scale
     "evaluations": 5,  # of the likelihood in one fit, which starts from the last fit's result
 }
@@ -155,6 +155,10 @@ class ResidualModel:
         values, gradients = self._kernel(offset)
         change = (values - self._at_centre) @ self._coefficients
         return self._residual + change, self._coefficients.T @ gradients
+
+    def credence(self, offset: Floats) -> Floats:
+        """A weight for each of the residuals at a point. Here all are equally well known."""
+        return np.ones(len(self._residual))
 
     def weights(self, offset: Floats) -> tuple[Floats, Floats]:
         """What each run adds to any output's change from the first run, and to its gradient."""

@@ -28,19 +28,30 @@ def test_it_needs_fewer_rounds_than_the_peers(peer, workers, lead):
     assert speed_up(runs, theirs, wanted, workers) > lead
 
 
-def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypatch):
-    def doubt(case):
-        size, rows = len(case.measured[1]), []
-        optimizer = askeval.Optimizer(bounds=[(0, 1)] * case.n, residuals=size, budget=38, seed=1)
+def doubts(budget, truths):
+    """The largest relative error of a slope at the best fit, for each truth of the aquifer."""
+    for truth in range(truths):
+        case, rows = Case("aquifer", CASES["aquifer/0"].model, truth), []
+        optimizer = askeval.Optimizer(
+            bounds=[(0, 1)] * case.n, residuals=len(case.measured[1]), budget=budget, seed=1
+        )
         while not optimizer.done:
             batch = optimizer.ask(1)
             rows.append((batch.x[0], case.residuals(batch.x[0])))
             optimizer.tell(batch.ids, rows[-1][1][None])
         x, table = map(np.array, zip(*rows, strict=True))
         best = np.vecdot(table, table).argmin()
-        return estimate_jacobian(x, lambda near: table[near], best).errors()[0][0]
+        yield estimate_jacobian(x, table.__getitem__, best).errors()[0][0]
 
-    aquifers = [Case("aquifer", CASES["aquifer/0"].model, truth) for truth in range(8)]
-    surveyed = sum(map(doubt, aquifers))
+
+@pytest.mark.slow
+def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypatch):
+    surveyed = sum(doubts(48, 24))
     monkeypatch.setattr(SURVEY, "error", np.inf)
-    assert surveyed < 0.7 * sum(map(doubt, aquifers))
+    assert surveyed < 0.7 * sum(doubts(48, 24))
+
+
+def test_slopes_are_measured_even_if_the_budget_ends_before_the_descent(monkeypatch):
+    surveyed = list(doubts(38, 8))
+    monkeypatch.setattr(SURVEY, "error", np.inf)
+    assert np.less(surveyed, list(doubts(38, 8))).sum() >= 6

@@ -81,6 +81,13 @@ def test_a_threshold():
     assert fitted(60, spilling, bounds=box).value < least(spilling, [*TRUTH, 3], box) + 0.5
 
 
+@pytest.mark.parametrize("n", [3, 12])
+def test_the_first_runs_try_every_direction(n):
+    mixing = np.random.default_rng(7).normal(size=(40, n))
+    points = run(fitter(100, [(0, 1)] * n), lambda x: np.expm1(mixing @ (x - 0.7)), rounds=n + 1)
+    assert np.linalg.svd(points[1:] - points[0])[1].min() > 0.01
+
+
 def test_parameters_that_cannot_be_told_apart_or_do_nothing():
     best = fitted(45, lambda x: recession([x[0] * x[4], *x[1:4]]), bounds=[*BOX, (0.5, 2), (0, 1)])
     assert best.value < LEAST + 0.1
@@ -115,6 +122,11 @@ LIMITED = least(on_the_plane, [3, 0.3, 2.5], [BOX[0], BOX[1], BOX[3]])
 
 def test_a_best_fit_at_the_edge_of_a_region_that_fails():
     assert fitted(120, failing(lambda x: x[0] + x[2] > 4.1)).value < 1.1 * LIMITED
+
+
+def test_steps_do_not_creep_back_from_a_region_that_fails():
+    beyond = failing(lambda x: x[0] + x[2] > 4.1)
+    assert np.median([fitted(30, beyond, seed=seed).value for seed in range(15)]) < 1.2 * LIMITED
 
 
 @pytest.mark.parametrize("relation", ["<=", "=="])

@@ -102,6 +102,23 @@ def test_an_anchor_settles_what_the_residuals_leave_open():
     assert problem.minimise(np.eye(2), np.zeros(2)) == pytest.approx([0.25, -0.15], abs=1e-3)
 
 
+def test_a_barrier_keeps_what_the_residuals_hardly_see_off_the_faces():
+    def step(barrier):
+        slopes, free = np.diag([10.0, 0.01]), (np.empty(0), np.empty((0, 2)))
+        anchor = Anchor(np.zeros(2), 0.0, barrier)
+        problem = SumOfSquares(
+            np.full(2, 0.5),
+            lambda d: (slopes @ d - [4.5, 0.01], slopes),
+            lambda d: free,
+            np.zeros((2, 2)),
+            anchor,
+        )
+        return problem.minimise(np.eye(2), np.zeros(2))
+
+    assert step(0.0) == pytest.approx([0.45, 0.5], abs=1e-3)
+    assert step(0.01)[0] == pytest.approx(0.45, abs=1e-3) and step(0.01)[1] < 0.4
+
+
 def test_a_step_follows_a_narrow_bent_valley_to_its_end():
     def valley(d):
         slopes = np.array([[-2e5 * d[0], 1e5], [1, 0]])
@@ -149,6 +166,30 @@ def test_the_groups_keep_the_runs_and_give_their_own_derivative(spread):
     steps = 1e-3 * spread * np.eye(N)
     differences = np.array([model.at(offset + d)[0] - model.at(offset - d)[0] for d in steps])
     np.testing.assert_allclose(model.at(offset)[1], differences.T / (2e-3 * spread), atol=1e-3)
+
+
+@pytest.mark.parametrize("culprit", [0, 3])
+def test_jumps_are_put_down_to_the_parameter_that_makes_them(culprit):
+    x = around(30, 0.1)
+    felt = np.where(np.arange(N) == culprit, (x * 25).round() / 25, x)
+    heights = GroupedModel(x - BEST, (felt - BEST) @ MIXING + ERRORS)._heights
+    assert heights[culprit] > 3 * np.delete(heights, culprit).max()
+
+
+def test_smooth_output_gets_no_stairs():
+    x = around(30, 0.01)
+    assert GroupedModel(x - BEST, residuals(x))._heights is None
+
+
+def test_a_step_counts_least_on_a_gauge_that_is_hard_to_predict():
+    x = around(20, 0.15)
+    table = x - [0.7, 0.7, 0.4, 0.4, 0.4]
+    table[:, 1] += 0.1 * np.sin(25 * x[:, 1])
+    model, offset = GroupedModel(x - BEST, table), np.array([0.3, 0.3, 0, 0, 0])
+    weights, change = model.credence(offset), model.at(offset)[0] - model.at(0 * offset)[0]
+    wavy = np.argmin(np.abs(model.at(0 * offset)[0] - table[0, 1]))
+    assert weights[wavy] < 0.7 * np.delete(weights, wavy).min()
+    assert np.linalg.norm(weights * change) == pytest.approx(np.linalg.norm(change))
 
 
 def test_bounds_that_are_far_too_wide_for_one_parameter_do_not_spoil_the_slopes():

@@ -69,11 +69,14 @@ class FitModel:
         self.offsets = near.x - self.centre
         self.process = residual_model(self.offsets, table, shape)
         self._priors = priors / self.unit, slopes / self.unit
+        self._sums = np.vecdot(table, table)
+        self._sums += np.sum(((priors + self.offsets @ slopes.T) / self.unit) ** 2, axis=1)
         self.known = task.goals.known[1:]
         self._excess = near.excess.clip(-HUGE, HUGE)
         self.violation = float(self._excess[0].clip(0.0).sum())
         self._covariance = self.process.slope_covariance(0 * self.centre)
         self.sum = self.sum_at(0 * self.centre)
+        self._credence = np.ones(1)
         self.wall = self._wall(failed - self.centre)
 
     def _wall(self, failed: Floats) -> Wall | None:
@@ -108,6 +111,14 @@ class FitModel:
             values[self.known], normals[self.known] = rows[0], (rows[1:] - rows[0]).T / steps
         return values, normals
 
+    def weigh_for(self, offset: Floats) -> None:
+        """From now on, steps count most on the residuals that are best known there."""
+        self._credence = np.append(self.process.credence(offset), np.ones(len(self._priors[0])))
+
+    def _weighed(self, offset: Floats) -> tuple[Floats, Floats]:
+        values, jacobian = self.residuals(offset)
+        return values * self._credence, jacobian * self._credence[:, None]
+
     def step(
         self, radius: float, caution: float, margins: Floats, crossing: float, anchor: Anchor
     ) -> Floats:
@@ -125,7 +136,7 @@ class FitModel:
             return np.append(values + margins, beyond), np.vstack([normals, wall.normal])
 
         problem = SumOfSquares(
-            self.centre, self.residuals, limits, caution * self._covariance, anchor
+            self.centre, self._weighed, limits, caution * self._covariance, anchor
         )
         widths, base = cells(self.task), np.zeros(len(self.centre))
         reach = np.maximum(radius, 1.5 * widths) * ~self.task.space.categorical
@@ -150,6 +161,21 @@ class FitModel:
         tried /= np.linalg.norm(tried, axis=1, keepdims=True).clip(1e-100)
         region: Floats = reach[:, None] * orth(tried.T, 1e-6)
         return region
+
+    def is_refuted(self, step: Floats) -> bool:
+        """Whether it promises much of this step's gain at a run nearby, which gained nothing."""
+        gaps = np.linalg.norm(self.offsets - step, axis=1)
+        if gaps[run := gaps.argmin()] >= STEP.apart * norm(step) or self._sums[run] < self._sums[0]:
+            return False
+        promised, gain = (self.sum - self.sum_at(each) for each in (self.offsets[run], step))
+        return promised > STEP.refuted * gain > 0
+
+    def untried(self, direction: Floats) -> Floats:
+        """What is left of it beside the directions that the runs have tried, with a length of 1."""
+        tried = self.offsets / norm(self.offsets, axis=1, keepdims=True).clip(1e-100)
+        products = tried @ tried.T + 1e-3 * np.eye(len(tried))
+        left = direction - np.linalg.solve(products, tried @ direction) @ tried
+        return np.asarray(left / norm(left))
 
     def least_known(self, offset: Floats, pending: Floats, stiffness: float) -> UncertainSlope:
         """The direction whose slope is most worth learning at a point.

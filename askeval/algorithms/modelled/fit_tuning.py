@@ -19,39 +19,41 @@ class FIT:
 
 
 class OPENING:
-    axes = 10  # up to so many parameters are tried one at a time
-    probe = 0.14
+    probe = 0.175
+    lean = 0.6  # the share of the best step that a probe takes too
     beside = 0.085  # a probe's length beside a step that is running
-    gain = 0.52  # a step must be predicted to gain this share of the sum,
-    patience = 5  # or half as much after so many results without a good step,
+    gain = 0.46  # a step must be predicted to gain this share of the sum,
+    patience = 5.5  # or half as much after so many results without a good step,
     least_gain = 0.02  # down to this
-    sideways = 0.52  # how far a step goes in a new direction, as a share of its length
-    sideways_waves = 0.3  # the same, with more parameters than `axes`. There the least such move
-    shares = 0.1, 1.3  # is within these shares of a probe: a whole one if a parameter's part of
-    hidden, hidden_power = 0.05, 0.6  # the sum hides a move of this length; and by this power
+    sideways = 0.27  # a step goes this share of its length in a new direction. The least such move
+    shares = 0.3, 1.3  # is within these shares of a probe: a whole one if a parameter's part of
+    hidden, hidden_power = 0.08, 0.6  # the sum hides a move of this length; and by this power
     plain = 10  # after so many results without a good step, it goes in none
-    caution = 0.1  # as STEP's, while some directions are untried
+    caution = 0.08  # as STEP's, while some directions are untried
 
 
 class STEP:
-    first_radius = 0.145  # times √n
-    good_ratio, poor_ratio = 0.64, 0.1  # of a step's gain to the predicted one: η₂ and η₁
-    growth, shrink = 2.2, 0.87  # of the radius
+    first_radius = 0.14  # times √n
+    good_ratio, poor_ratio = 0.55, 0.1  # of a step's gain to the predicted one: η₂ and η₁
+    growth, shrink = 2.1, 0.92  # of the radius
     shrink_good = 0.9  # the most that a good step shrinks it
     shrink_failed = 0.6  # the radius after a run that failed, in lengths of its step
     caution = 0.016  # the weight of the model's expected squared error
-    pull = 1.5  # the largest weight of the squared distance from the start, in predicted gains
+    pull = 2.0  # the largest weight of the squared distance from the start, in predicted gains
+    barrier = 0.5  # the same, of nearness to the faces
     margin_decay = 0.3  # of the error by which a step aims inside a constraint
     subspace = 40  # with more parameters it keeps to the tried directions, which is quicker
     workers = 0.38  # at most this share of the workers run steps
     shorter, longer = 0.45, 2.0  # the lengths of the second and third
     apart = 0.3  # from a step that is running, as a share of its length
+    refuted = 0.5  # the share of its gain that the model must not promise at a worse run so near
+    retreats = 3  # how often a step that is refuted so gives way to a shorter one
 
 
 class SLOPE_PROBE:
     length = 0.25  # in radii
     beside = 0.33  # or, with several workers, as a share of the step's length
-    worth = 0.7  # it replaces a step that gains less than so many times what it may reveal
+    worth = 0.5  # it replaces a step that gains less than so many times what it may reveal
     stiffness = 0.02  # the share of the sum that a step of one radius is taken to cost
     rise = 150.0  # it may raise the sum by so many of the least gains
     least_radius = 1.5  # in lengths of such a probe
@@ -61,7 +63,7 @@ class SLOPE_PROBE:
 class WALL:
     memory = 0.25  # the last step's weight in the running share of those that did not fail
     least_success = 0.62  # if that share is lower, the failures are taken for a region's edge
-    crossing = 0.5  # the share of the gap to the failed runs that a step may then cross
+    crossing = 0.25  # the share of the gap to them that a step may then cross; a failure halves it
     growth = 1.7  # of that share, after each step into the gap that does not fail
 
 

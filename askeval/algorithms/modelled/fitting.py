@@ -17,7 +17,7 @@ from askeval.algorithms.modelled.trust import Prediction, Trust
 from askeval.core.algorithm import Results, Task
 from askeval.core.arrays import Floats
 from askeval.core.state import Stateful
-from askeval.models.gauss_newton import Anchor
+from askeval.models.gauss_newton import Anchor, outwards
 from askeval.models.jacobian import UNIFORM
 
 Plan = tuple[Floats, Prediction | None]
@@ -79,17 +79,15 @@ class Fitting(Stateful):
     def _directions(self) -> Floats:
         """Of the opening, as rows. Those that the priors leave freest come first.
 
-        Many parameters that are alike in that move together, in ever shorter waves: neighbours in a
+        Parameters that are alike in that move together, in ever shorter waves: neighbours in a
         list tend to be neighbours in the model, and the data see their sum first.
         """
         axes = np.eye(self.task.dimension)[~self.task.space.categorical]
         priors = self.task.space.priors()[0] @ axes.T
         stiffness = priors.T @ priors + UNIFORM * np.eye(self.size)
-        if self.size > OPENING.axes:
-            real = axes @ cells(self.task) == 0  # rounding would bend a wave
-            links = np.diff(np.diag(np.sqrt(stiffness.diagonal()))[real], axis=0)
-            stiffness += 0.1 * links.T @ links
-        directions: Floats = np.linalg.eigh(stiffness)[1].T @ axes
+        real = axes @ cells(self.task) == 0  # rounding would bend a wave
+        links = np.diff(np.diag(np.sqrt(stiffness.diagonal()))[real], axis=0)
+        directions: Floats = np.linalg.eigh(stiffness + 0.1 * links.T @ links)[1].T @ axes
         return directions
 
     def suggest(self, count: int, running: list[Plan], workers: int) -> list[Plan]:
@@ -134,25 +132,34 @@ class Fitting(Stateful):
     def _steps(self, model: FitModel) -> list[Floats]:
         """The best step; and for more workers, a longer and a shorter one.
 
-        They are drawn towards the start, less and less as the gains fall, so that what the data
-        hardly determine does not wander off (the iteratively regularised Gauss-Newton method).
+        They are drawn towards the start and away from the faces, less and less as the gains fall,
+        so that what the data hardly determine does not wander off (the iteratively regularised
+        Gauss-Newton method). Neither pull can cost the whole gain.
         """
         trust, most = self.trust, STEP.workers * self.workers
         caution = OPENING.caution if self.opened < self.size else STEP.caution
 
-        def step(radius: float, pull: float) -> Floats:
-            anchor = Anchor(self.start - model.centre, pull)
+        def step(radius: float) -> Floats:
             return model.step(radius, caution, trust.margins, trust.crossing, anchor)
 
-        free = step(trust.radius, 0.0)
-        gain, away = model.sum - model.sum_at(free), norm(model.centre + free - self.start)
-        pull = max(0.0, gain) / (1 / STEP.pull + away**2)  # so it never costs the whole gain
-        steps = [step(trust.radius, pull)]
-        length = float(norm(steps[0]))
+        anchor = Anchor(self.start - model.centre, 0.0)
+        free = step(trust.radius)
+        gain, there = max(0.0, model.sum - model.sum_at(free)), model.centre + free
+        gain /= self.workers  # more workers know the slopes better
+        anchor = anchor._replace(
+            weight=gain / (1 / STEP.pull + norm(there - self.start) ** 2),
+            barrier=gain / (1 / STEP.barrier + norm(outwards(there)[0]) ** 2),
+        )
+        model.weigh_for(free)
+        best = step(trust.radius)
+        for _ in range(STEP.retreats):  # where the output jumps, a smooth model may never learn
+            if model.is_refuted(best):
+                best = step(STEP.shorter * float(norm(best)))
+        steps, length = [best], float(norm(best))
         if most >= 2 and length > 0.9 * trust.radius:
-            steps.append(step(STEP.longer * trust.radius, pull))
+            steps.append(step(STEP.longer * trust.radius))
         if most >= 1 + len(steps) and length > 0:
-            steps.append(step(STEP.shorter * length, pull))
+            steps.append(step(STEP.shorter * length))
         return steps
 
     def _next(
@@ -201,7 +208,7 @@ class Fitting(Stateful):
         # What is learnt is of no use unless a step takes it before the budget ends.
         last = self.task.horizon - self.task.evaluations <= 3 * self.workers
         if not stepping and gain <= least * model.sum * (not last):
-            return self._open(model.centre, self.probe, model), False
+            return self._open(model.centre + OPENING.lean * best, self.probe, model), False
         if step is None:
             return self._open(model.centre + best, OPENING.beside * self.zoom, model), False
         if self.workers > 1 or self.waited > OPENING.plain or last:
@@ -211,14 +218,12 @@ class Fitting(Stateful):
         return self._open(model.centre + step, sideways, model, max(1.0, spare)), True
 
     def _sideways(self, model: FitModel, length: float, gain: float) -> float:
-        """How far a step goes in a new direction. A long opening should set records on its way, so
-        there it goes less far when little of the sum would be left to hide the move."""
-        if self.size <= OPENING.axes:
-            return max(self.probe, OPENING.sideways * length)
+        """How far a step goes in a new direction. An opening should set records on its way, so it
+        goes less far when little of the sum would be left to hide the move."""
         left = max(model.sum - gain, 1e-3 * model.sum) / self.size
         hidden = math.sqrt(left) / model.process.typical_slope / OPENING.hidden
         share = float(np.clip(hidden**OPENING.hidden_power, *OPENING.shares))
-        return max(share * self.probe, OPENING.sideways_waves * length)
+        return max(share * self.probe, OPENING.sideways * length)
 
     def _open(
         self, x: Floats, length: float, model: FitModel | None = None, deviations: float = 1.0
@@ -226,6 +231,7 @@ class Fitting(Stateful):
         """`x`, moved along the next direction by at most so many `deviations` of the priors."""
         if self.opened < self.size:
             direction = self._directions[self.opened]
+            direction = model.untried(direction) if model else direction
         else:
             direction = self.rng.normal(0, self.size**-0.5, self.size) @ self._directions
         self.opened += 1
@@ -234,12 +240,14 @@ class Fitting(Stateful):
         return self._aside(x, length * direction, model)
 
     def _aside(self, x: Floats, offset: Floats, model: FitModel | None = None) -> Floats:
-        """`x` plus or minus `offset`, on the side with more room. A whole number moves fully."""
+        """`x` plus or minus `offset`, by the room and the fit there. A whole number moves fully."""
         main = np.abs(offset) >= 0.7 * np.abs(offset).max()
         whole = np.sign(offset) * np.maximum(np.abs(offset), cells(self.task))
         offset = np.where(main, whole, offset) * self.rng.choice([-1, 1])
         sides = self.task.snap(np.array([x + offset, x - offset]).clip(0.0, 1.0))
-        room = (norm(sides - x, axis=1) / (norm(offset) or 1.0)).round(3)
+        room = (np.linalg.norm(sides - x, axis=1) / (norm(offset) or 1.0)).round(3)
+        if model:
+            room[np.argmax([model.sum_at(side - model.centre) for side in sides])] *= 0.8
         if model and (wall := model.wall):
             room *= np.where((sides - model.centre) @ wall.normal > wall.valid, 0.3, 1.0)
         if region := self.task.region:

@@ -55,7 +55,7 @@ class Trust(Stateful):
         self.success_rate += WALL.memory * ((length < math.inf) - self.success_rate)
         if length == math.inf:
             if self.success_rate < WALL.least_success:
-                self.crossing = WALL.crossing
+                self.crossing = min(WALL.crossing, self.crossing / 2)
             else:  # it may have been chance
                 self.resize(min(self.radius, STEP.shrink_failed * prediction.length))
             return False
