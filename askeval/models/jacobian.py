@@ -15,11 +15,11 @@ SHORTEST, LONGEST = 1e-3, 0.2
 """Of a probe."""
 MOST_STRETCH = 1e4
 """Of one coordinate over another."""
-SURE = 0.3
+SURE = 0.05
 """If a slope has a larger relative error, other choices of runs are tried."""
-CHOICES = ((False, 0.0, 0.7), (False, 0.5, 1.0), (False, 1.0, 1.0), (True, 0.0, 1.0))
+CHOICES = ((False, 0, 0.7), (False, 0.5, 1), (False, 1, 1), (True, 0, 1), (False, 0, 0))
 """Whether to stretch the steep coordinates; the nearest runs to pass over, and the neighbours to
-take then, as shares of the usual number.
+take then, as shares of the usual number. At least three are taken for each coordinate.
 
 A far run, where the model is quite another, can spoil what the near ones show. A tight cluster
 around the best can crowd out the runs that show anything. And where bounds are far too wide for a
@@ -50,14 +50,22 @@ class Jacobian:
         directions = directions / np.linalg.norm(directions, axis=0)
         return np.sqrt(squares.clip(0.0))[::-1], directions.T[::-1]
 
-    def probes(self, x: Floats, tolerance: float = 0.1, priors: Floats | None = None) -> Floats:
+    @property
+    def typical_error(self) -> float:
+        """The geometric mean. By the largest, a model that takes all for noise could look best."""
+        return float(np.exp(np.log(self.errors()[0] + 1e-9).mean()))
+
+    def probes(
+        self, x: Floats, tolerance: float = 0.1, priors: Floats | None = None, zoom: float = 1.0
+    ) -> Floats:
         """Points to run beside `x`: one for each direction whose error is above `tolerance`.
 
+        Once nearer runs have shown the noise, a `zoom` below 1 allows shorter differences.
         Rounded output may leave an error that no probe cures, so limit the rounds of probing.
         """
         errors, directions = self.errors(priors)
         directions = directions[errors > tolerance]
-        steps = self.spacing(directions).clip(SHORTEST, LONGEST)[:, None] * directions
+        steps = self.spacing(directions).clip(zoom * SHORTEST, LONGEST)[:, None] * directions
         forth, back = (x + steps).clip(0.0, 1.0), (x - steps).clip(0.0, 1.0)
         roomier = np.vecdot(forth - x, steps) >= np.vecdot(x - back, steps)
         return np.asarray(np.where(roomier[:, None], forth, back))
@@ -86,10 +94,11 @@ def estimate_jacobian(x: Floats, residuals: Callable[[Ints], Floats], best: int)
         if found.errors()[0][0] <= SURE or len(usual) <= 3 * count:
             break
         stretch = _steepness(*read(usual)) if stretched else even
-        rows = nearest(stretch, int(skipped * len(usual)))[: int(taken * len(usual))]
+        wanted = max(int(taken * len(usual)), 3 * count + 1)
+        rows = nearest(stretch, int(skipped * len(usual)))[:wanted]
         if len(rows) > 3 * count:
             other = _from_runs(*read(rows), stretch)
-            found = other if other.errors()[0][0] < found.errors()[0][0] / 2 else found
+            found = other if other.typical_error < found.typical_error / 2 else found
     return found
 
 

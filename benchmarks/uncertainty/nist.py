@@ -56,7 +56,7 @@ MODELS = {
 }
 
 
-def fit(path):
+def fit(path, seed):
     """From NIST's second start. Gives the result, and the certified sum of squares and errors."""
     text = path.read_text()
     table = np.loadtxt(re.findall(r"(?m)^\s+b\d+ =(.*)", text))
@@ -72,7 +72,7 @@ def fit(path):
             residuals=len(y),
             start=table[:, 1],
             budget=RUNS * len(table),
-            seed=1,
+            seed=seed,
         )
     return result, least, table[:, 3]
 
@@ -80,10 +80,12 @@ def fit(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    paths, worst = sorted(parser.parse_args().folder.glob("*.dat")), []
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    paths, worst = sorted(given.folder.glob("*.dat")), []
     print("| set | largest deviation | with `times` | autocorrelation |\n|---|---|---|---|")
     for path in paths:
-        result, least, certified = fit(path)
+        result, least, certified = fit(path, given.seed)
         if result.value > least * (1 + FOUND):
             print(f"| {path.stem} | fit not found | | |")
             continue

@@ -86,6 +86,14 @@ def test_rounding_in_very_near_runs_does_not_spoil_the_slopes():
     assert np.linalg.norm(found.matrix - MIXING.T) < 0.03 * np.linalg.norm(MIXING)
 
 
+def test_a_few_near_runs_give_the_slopes_of_a_narrow_peak_among_many_far_ones():
+    def peak(x):
+        return np.tanh(300 * (x - BEST) @ MIXING) / 300 + ERRORS / 100
+
+    x = np.vstack([around(3 * N, 1e-4), around(40, 0.01, seed=2)[1:]])
+    assert np.linalg.norm(estimate(x, peak).matrix - MIXING.T) < 0.01 * np.linalg.norm(MIXING)
+
+
 def test_one_run_leaves_every_direction_to_probe():
     assert len(estimate(BEST[None]).probes(BEST)) == N
 

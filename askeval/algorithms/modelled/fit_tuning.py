@@ -73,4 +73,5 @@ class SURVEY:
     share = 0.15  # of the budget, at most
     zoom_error = 0.2  # if a slope's is still larger, the descent may have ended too soon
     zoom, zooms = 0.03, 2  # so another starts there, with lengths that are so much shorter
+    ends = 3  # after so many descents, the best fit has one such look in any case
     zoom_reach = 4.0  # in probes: it uses the earlier runs that are so near

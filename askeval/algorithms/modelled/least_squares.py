@@ -90,7 +90,7 @@ class LeastSquares(Algorithm):
         unexplored = not self.started or self._better(incumbent[1], min(self.ends, default=0.0))
         onwards, zoom = unexplored and incumbent[1] < math.inf and self.hint is None, 1.0
         if not onwards and self.hint is None and self._in_doubt():
-            self.zooms += 1
+            self.zooms, self.surveyed = self.zooms + 1, math.inf
             onwards, zoom = True, SURVEY.zoom**self.zooms
         start = self.best.x[0] if onwards else self._start()
         self.fitting, self.plans = (
@@ -147,7 +147,7 @@ class LeastSquares(Algorithm):
         self.surveyed = length
         jacobian, priors = self._slopes()
         error = SURVEY.fine_error if self._spare else SURVEY.error
-        self.queue = list(jacobian.probes(self.best.x[0], error, priors))
+        self.queue = list(jacobian.probes(self.best.x[0], error, priors, SURVEY.zoom**self.zooms))
 
     @property
     def _spare(self) -> bool:
@@ -155,13 +155,17 @@ class LeastSquares(Algorithm):
         return bool(task.horizon - task.evaluations > SURVEY.spare * task.dimension)
 
     def _in_doubt(self) -> bool:
-        """Whether the slopes at the best fit are unknown, although they have been measured."""
+        """Whether the slopes at the best fit are unknown, although they have been measured.
+
+        Once other starts have found nothing better, the runs are as well spent on a closer look.
+        """
         violation, length = misfit(self.task, self.best)
         measuring = self.task.outstanding and len(self.ends) < 2
         if violation or measuring or not self._spare or self.zooms >= SURVEY.zooms:
             return False
         jacobian, priors = self._slopes()
-        return bool(length > 0 and jacobian.errors(priors)[0][0] > SURVEY.zoom_error)
+        allowed = SURVEY.zoom_error * bool(self.zooms or len(self.ends) < SURVEY.ends)
+        return bool(length > 0 and jacobian.errors(priors)[0][0] > allowed)
 
     def _slopes(self) -> tuple[Jacobian, Floats]:
         """At the best fit: of the residuals, and of the priors."""
