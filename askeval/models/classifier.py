@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit, log_expit
 
 from askeval.core.arrays import Bools, Floats
-from askeval.models.gaussian_process import Inputs, Kernel
+from askeval.models.gaussian_process import NEGLIGIBLE, Inputs, Kernel
 
 SHAPES = {
     # The Matérn weight, the variances of the Matérn, linear and quadratic terms, and their scale.
@@ -27,13 +27,13 @@ class Classifier:
         self._x, fits = inputs.columns, []
         for weight, *variances, scale in SHAPES.values():
             weights = np.repeat([weight, 1.0], inputs.dimension)
-            kernel = Kernel(np.log(np.r_[weights, variances, 1.0]), inputs.owners)
-            evidence, slopes = _mode(scale * kernel.parts(self._x, self._x)[0], labels)
+            kernel = Kernel(np.log(np.r_[weights, NEGLIGIBLE / 2, variances, 1.0]), inputs.owners)
+            evidence, slopes = _mode(scale * kernel.parts(self._x, self._x).total, labels)
             fits.append((evidence, kernel, scale * slopes))
         _, self._kernel, self._slopes = max(fits, key=lambda fit: fit[0])
 
     def chance(self, columns: Floats) -> Floats:
-        return np.asarray(expit(self._kernel.parts(columns, self._x)[0] @ self._slopes))
+        return np.asarray(expit(self._kernel.parts(columns, self._x).total @ self._slopes))
 
 
 def _mode(covariances: Floats, labels: Bools) -> tuple[float, Floats]:

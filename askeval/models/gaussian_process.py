@@ -3,8 +3,12 @@
 The kernel adds a Matérn 5/2 term, a linear and a quadratic trend, and noise. The first three have
 a weight for each parameter. The overall scale and the map of the output are solved for, and the
 other hyperparameters are the likeliest under a weak prior.
+
+It can also have a Matérn term for each parameter alone (Duvenaud, Nickisch and Rasmussen 2011).
+Where effects add up, that carries what one run shows of a parameter across the whole box.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +32,18 @@ PRIORS = {
     # The weights are for the sum over all parameters. Each one strays from their mean by SCATTER.
     "matern weights": Hyperprior(2.0, 1.5, -9.0, 9.0),
     "trend weights": Hyperprior(1.0, 1.0, -12.0, 4.0),
+    "additive": Hyperprior(-30.0, 1.0, -30.0, -30.0),
     "matern": Hyperprior(0.0, 2.5, -18.0, 3.0),
     "linear": Hyperprior(-1.0, 4.0, -18.0, 1.0),
     "quadratic": Hyperprior(-2.0, 4.0, -18.0, 1.0),
     "noise": Hyperprior(-12.0, 3.5, -20.0, 2.0),
 }
-NOISE = Hyperprior(-4.0, 2.0, -20.0, 2.0)
+NOISY = {"noise": Hyperprior(-4.0, 2.0, -20.0, 2.0)}
 """For an output that is known to be noisy."""
+ADDITIVE = {"additive": Hyperprior(-5.0, 3.0, -18.0, 3.0)}
+"""For a model with the additive terms. They take time in proportion to the parameters."""
+VARIANCES = 5
+NEGLIGIBLE = 1e-12
 SCATTER = 1.6
 TREND_SCATTER = 2.0
 WAVY = (4.0, -4.0)
@@ -85,32 +94,57 @@ def far_apart(unit: Floats, categorical: Bools, most: int, nearest: float = 0.0)
     return np.array(chosen)
 
 
+class Matern:
+    """Equation 4.17 at the distances `r`, which are scaled by √5."""
+
+    def __init__(self, r: Floats, variance: float) -> None:
+        self.r, self._decay = r, np.exp(-r)
+        self._decay *= variance
+        self.covariances: Floats = ((r / 3 + 1) * r + 1) * self._decay
+
+    def slopes(self) -> Floats:
+        """By r², times −6."""
+        return self._decay * (1 + self.r)
+
+
+class Parts(NamedTuple):
+    """The covariances between two sets of points, and what their gradient needs."""
+
+    total: Floats
+    dots: Floats
+    joint: Matern
+    alone: Matern | None
+    """By column, and then by the two points."""
+
+
 class Kernel:
-    """`logs` holds a Matérn and a trend weight for each parameter, then the four variances."""
+    """`logs` holds a Matérn and a trend weight for each parameter, then the variances."""
 
     def __init__(self, logs: Floats, owners: Ints) -> None:
         values = np.exp(logs)
-        weights = values[:-4].reshape(2, -1)
+        weights, variances = values[:-VARIANCES].reshape(2, -1), values[-VARIANCES:].tolist()
         self.weights, self.trend_weights = weights[:, owners] / weights.shape[1]
-        self.matern, self.linear, self.quadratic, self.noise = values[-4:].tolist()
+        self.additive, self.matern, self.linear, self.quadratic, self.noise = variances
+        self._inverse_lengths = np.sqrt(5 * weights[0, owners])
 
-    def parts(self, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The covariances; and √5 r, the Matérn term's exponential, and the dot products."""
+    def parts(self, a: Floats, b: Floats) -> Parts:
         weights = 5 * self.weights
         r = a @ (b * (-2 * weights)).T
         r += ((a * a) @ weights)[:, None]
         r += (b * b) @ weights
-        np.sqrt(np.abs(r, out=r), out=r)
-        decay = np.exp(-r)
-        decay *= self.matern
+        joint, alone = Matern(np.sqrt(np.abs(r, out=r), out=r), self.matern), None
         dots = a @ (b * self.trend_weights).T
-        total = ((r / 3 + 1) * r + 1) * decay  # eq. 4.17
-        total += (self.quadratic * dots + self.linear) * dots + 1
-        return total, r, decay, dots
+        total = joint.covariances + ((self.quadratic * dots + self.linear) * dots + 1)
+        if self.additive > NEGLIGIBLE:
+            a, b = (np.ascontiguousarray((each * self._inverse_lengths).T) for each in (a, b))
+            alone = Matern(np.abs(a[:, :, None] - b[:, None]), self.additive / len(a))
+            total += alone.covariances.sum(axis=0)
+        return Parts(total, dots, joint, alone)
 
     def variances(self, a: Floats) -> Floats:
         dots: Floats = (a * a) @ self.trend_weights
-        return np.asarray((self.quadratic * dots + self.linear) * dots + (1 + self.matern))
+        constant = 1 + self.matern + self.additive
+        return np.asarray((self.quadratic * dots + self.linear) * dots + constant)
 
     def whitener(self, covariances: Floats) -> Floats:
         """The inverse of the Cholesky factor, with the noise, and more if rounding needs it."""
@@ -127,21 +161,30 @@ class Kernel:
 class Likelihood:
     """Judges hyperparameters by an output's values, under the map that suits them best."""
 
-    def __init__(self, inputs: Inputs, values: Floats, noisy: bool = False) -> None:
+    def __init__(
+        self, inputs: Inputs, values: Floats, priors: Mapping[str, Hyperprior] = PRIORS
+    ) -> None:
         self.inputs = inputs
-        self._kinds = np.array(list((PRIORS | {"noise": NOISE} if noisy else PRIORS).values()))
+        self._kinds = np.array([priors.get(name, usual) for name, usual in PRIORS.items()])
         self.maps, bent, self._jacobians = box_cox.candidates(values)
         self.centres = bent.mean(axis=0)
         self.bent = bent - self.centres
 
     @property
     def _priors(self) -> Floats:
-        return np.repeat(self._kinds, [self.inputs.dimension] * 2 + [1] * 4, axis=0)
+        return np.repeat(self._kinds, [self.inputs.dimension] * 2 + [1] * VARIANCES, axis=0)
+
+    @property
+    def usual(self) -> Floats:
+        """A start for `fit`. Additive terms begin large: small ones have no slope to grow by."""
+        logs, _, _, highs = self._priors.T
+        logs[-VARIANCES] = min(0.0, highs[-VARIANCES])
+        return np.asarray(logs)
 
     @property
     def wavy(self) -> Floats:
         """A start for `fit` with short length scales, and some noise."""
-        logs = self._priors[:, 0]
+        logs = self.usual
         logs[: self.inputs.dimension], logs[-1] = WAVY
         return logs
 
@@ -162,19 +205,24 @@ class Likelihood:
     def cost(self, logs: Floats) -> tuple[float, Floats]:
         """Minus the log posterior, and its gradient (eq. 5.9)."""
         (x, owners), kernel = self.inputs, Kernel(logs, self.inputs.owners)
-        covariances, r, decay, dots = kernel.parts(x, x)
+        covariances, dots, joint, alone = kernel.parts(x, x)
         whitener = kernel.whitener(covariances)
         _, white, scale, cost = self.choose(whitener)
         alpha = white @ whitener
         slope = whitener.T @ whitener - np.outer(alpha, alpha / scale)
 
-        by_distance = slope * decay * (1 + r)
+        by_distance = slope * joint.slopes()
         squares = by_distance.sum(axis=0) @ (x * x) - ((by_distance @ x) * x).sum(axis=0)
         by_dot = slope * (kernel.linear + 2 * kernel.quadratic * dots)
+        by_weight, by_additive = -5 / 3 * kernel.weights * squares, 0.0
+        if alone:
+            by_weight -= np.tensordot(alone.slopes() * alone.r**2, slope) / 6
+            by_additive = np.tensordot(alone.covariances, slope).sum()
         gradient = np.r_[
-            np.bincount(owners, -5 / 3 * kernel.weights * squares),
+            np.bincount(owners, by_weight),
             np.bincount(owners, kernel.trend_weights * ((by_dot @ x) * x).sum(axis=0)),
-            by_distance.sum() + np.vdot(slope * decay, r * r) / 3,
+            by_additive,
+            np.vdot(slope, joint.covariances),
             kernel.linear * np.vdot(slope, dots),
             kernel.quadratic * np.vdot(slope * dots, dots),
             kernel.noise * slope.trace(),
@@ -187,7 +235,7 @@ class Likelihood:
         priors = self._priors
         found = minimize(
             self.cost,
-            priors[:, 0] if start is None else start,
+            self.usual if start is None else start,
             jac=True,
             method="L-BFGS-B",
             bounds=Bounds(priors[:, 2], priors[:, 3]),
@@ -199,11 +247,11 @@ class Likelihood:
 def _penalty(logs: Floats, priors: Floats) -> tuple[float, Floats]:
     """Minus the log prior, and its gradient."""
     means, deviations = priors.T[:2]
-    weights = logs[:-4].reshape(2, -1)
+    weights = logs[:-VARIANCES].reshape(2, -1)
     shared = weights.mean(axis=1)
     scatter = np.array([[SCATTER], [TREND_SCATTER]])
     strays = (weights - shared[:, None]) / scatter
-    offsets = (np.concatenate([shared, logs[-4:]]) - means) / deviations
+    offsets = (np.concatenate([shared, logs[-VARIANCES:]]) - means) / deviations
     pulls = offsets / deviations
     by_weight = strays / scatter + pulls[:2, None] / weights.shape[1]
     penalty = 0.5 * (np.vdot(strays, strays) + offsets @ offsets)
@@ -215,7 +263,7 @@ class GaussianProcess:
 
     def __init__(self, inputs: Inputs, values: Floats, logs: Floats) -> None:
         self._x, self._kernel = inputs.columns, Kernel(logs, inputs.owners)
-        self._whitener = self._kernel.whitener(self._kernel.parts(self._x, self._x)[0])
+        self._whitener = self._kernel.whitener(self._kernel.parts(self._x, self._x).total)
         likelihood = Likelihood(inputs, values)
         best, self._white, self._scale, _ = likelihood.choose(self._whitener)
         self.map, self._centre = likelihood.maps[best], likelihood.centres[best]
@@ -234,15 +282,15 @@ class GaussianProcess:
 
     def predict(self, columns: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of the mapped output, without noise (eq. 2.25, 2.26)."""
-        white = self._kernel.parts(columns, self._x)[0] @ self._whitener.T
+        white = self._kernel.parts(columns, self._x).total @ self._whitener.T
         variances = self._kernel.variances(columns) - np.einsum("ij,ij->i", white, white)
         return self._centre + white @ self._white, self._scale * np.maximum(variances, 0)
 
     def believe(self, columns: Floats) -> None:
         """Take its own mean at these points for a result: only the uncertainty changes."""
         kernel = self._kernel
-        white = kernel.parts(columns, self._x)[0] @ self._whitener.T
-        corner = kernel.whitener(kernel.parts(columns, columns)[0] - white @ white.T)
+        white = kernel.parts(columns, self._x).total @ self._whitener.T
+        corner = kernel.whitener(kernel.parts(columns, columns).total - white @ white.T)
         self._whitener = np.block(
             [[self._whitener, np.zeros(white.T.shape)], [-corner @ white @ self._whitener, corner]]
         )

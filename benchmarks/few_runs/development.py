@@ -192,6 +192,33 @@ def hills(seed, n, waves):
     return OneGoal(function, [UNIT] * n)
 
 
+def terraces(seed, n, coupling):
+    """A random wavy profile along each parameter, summed, with so much of `hills` on top."""
+    rng = np.random.default_rng(seed)
+    slopes, phases = rng.standard_t(5, (n, 20)) * 8, rng.uniform(0, 2 * PI, (n, 20))
+    heights, joint = rng.lognormal(0, 0.4, n) / (8 * n) ** 0.5, hills(seed, n, 0.6).function
+
+    def function(*columns):
+        x = np.column_stack(columns)
+        profiles = np.cos(x[:, :, None] * slopes + phases).sum(axis=2) + 16 * (x - 0.5) ** 2
+        return [profiles @ heights + coupling * joint(*columns)[0]]
+
+    return OneGoal(function, [UNIT] * n)
+
+
+def craters(seed, n):
+    """Round hollows of different widths and depths in a plain."""
+    rng = np.random.default_rng(seed)
+    centres, depths = rng.uniform(0.1, 0.9, (8, n)), rng.uniform(0.4, 1, 8)
+    widths = rng.uniform(0.06, 0.16, 8) * n**0.5
+
+    def function(*columns):
+        squares = ((np.column_stack(columns)[:, None] - centres) ** 2).sum(axis=2)
+        return [-((1 + squares / widths**2) ** -2.0) @ depths]
+
+    return OneGoal(function, [UNIT] * n)
+
+
 def welded_beam(weld, length, height, width):
     """After Ragsdell and Phillips 1976."""
     radius = np.hypot(length, weld + height) / 2
@@ -263,6 +290,11 @@ PROBLEMS = {
     "hills-3": hills(2, 3, 1.0),
     "hills-4": hills(3, 4, 0.8),
     "hills-7": hills(4, 7, 0.6),
+    "terraces-3": terraces(5, 3, 0.0),
+    "terraces-4": terraces(6, 4, 0.1),
+    "terraces-6": terraces(7, 6, 0.3),
+    "craters-2": craters(8, 2),
+    "craters-4": craters(9, 4),
     **{name: bundled(name) for name in ("g04", "g06", "g08", "g09", "g24")},
     "welded-beam": OneGoal(
         welded_beam, [(0.125, 2.0), (0.1, 10.0), (0.1, 10.0), (0.1, 2.0)], constraints=4

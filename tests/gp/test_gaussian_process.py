@@ -6,7 +6,15 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from askeval.models import box_cox
-from askeval.models.gaussian_process import Encoding, GaussianProcess, Likelihood, far_apart
+from askeval.models.gaussian_process import (
+    ADDITIVE,
+    NOISY,
+    PRIORS,
+    Encoding,
+    GaussianProcess,
+    Likelihood,
+    far_apart,
+)
 from askeval.models.hypervolume import Gaps
 
 X, NEW = np.random.default_rng(0).random((2, 40, 3))
@@ -14,9 +22,9 @@ REAL = np.zeros(3, bool)
 ENCODING = Encoding(X, REAL)
 
 
-def fitted(values, noisy=False):
+def fitted(values, priors=PRIORS):
     inputs = ENCODING.inputs(X)
-    return GaussianProcess(inputs, values, Likelihood(inputs, values, noisy).fit(None, 60)[1])
+    return GaussianProcess(inputs, values, Likelihood(inputs, values, priors).fit(None, 60)[1])
 
 
 def predicted(model, x):
@@ -26,7 +34,7 @@ def predicted(model, x):
 def test_the_gradient_is_that_of_the_cost_also_with_a_category():
     x = np.c_[X[:, :2], X[:, 2].round(0)]
     likelihood = Likelihood(Encoding(x, np.array([0, 0, 1], bool)).inputs(x), np.sin(5 * x).sum(1))
-    logs = np.random.default_rng(1).normal(-1, 1, 10)
+    logs = np.random.default_rng(1).normal(-1, 1, 11)
     expected = approx_fprime(logs, lambda each: likelihood.cost(each)[0], 1e-6)
     assert likelihood.cost(logs)[1] == pytest.approx(expected, abs=1e-3)
 
@@ -45,8 +53,19 @@ def test_quadratics_and_exponentials_are_learned_exactly(function):
     assert found == pytest.approx(function(NEW), rel=0.01, abs=0.002)
 
 
+def test_effects_that_add_up_are_learned_from_few_points():
+    def waves(x):
+        return np.sin([11, 9, 13] * x).sum(axis=1)
+
+    def error(priors):
+        model = fitted(waves(X), priors)
+        return np.std(model.map.backward(predicted(model, NEW)[0]) - waves(NEW))
+
+    assert error(ADDITIVE) < 0.1 < 0.5 < error(PRIORS)
+
+
 def test_noise_is_measured_and_not_followed():
-    model = fitted(X.sum(axis=1) + np.random.default_rng(2).normal(0, 0.1, len(X)), noisy=True)
+    model = fitted(X.sum(axis=1) + np.random.default_rng(2).normal(0, 0.1, len(X)), NOISY)
     assert np.sqrt(model.noise) * model.map.unit == pytest.approx(0.1, rel=0.3)
     assert np.std(model.map.backward(predicted(model, NEW)[0]) - NEW.sum(axis=1)) < 0.05
 

@@ -115,9 +115,10 @@ class GaussianMethod(Method):
         """Another basin is worth more than another digit, except in the budget's last runs."""
         task, n = self.task, self.task.dimension
         stride = GUIDE.other_stride * math.sqrt(task.workers)
-        patience, wide = GUIDE.wide_patience, 1.0
+        own_patience, patience, wide = math.inf, GUIDE.wide_patience, 1.0
         if descent and not self._has_settled(descent):
             stride, patience = GUIDE.descent_stride, GUIDE.wide_patience_descending
+            own_patience = GUIDE.descent_patience
             if self.wide.attempt and self.fall > 0:  # with one basin, the model expects little
                 hope = self.wide.attempt.search.hope / self.fall / GUIDE.hope
                 wide = float(np.clip(hope, *GUIDE.hope_range)) ** -GUIDE.hope_power
@@ -127,8 +128,8 @@ class GaussianMethod(Method):
             reserve = max(GUIDE.reserve.at(n), GUIDE.reserve_share * task.horizon)
             late = task.horizon - task.evaluations <= reserve + 2 * task.outstanding
             stride = GUIDE.favoured_stride if late else GUIDE.settled_stride
-        self.leading.stride = stride
-        self.near.back_off(GUIDE.near_stride, GUIDE.near_patience.at(n))
+        self.leading.back_off(stride, own_patience)
+        self.near.back_off(GUIDE.near_stride, GUIDE.near_patience)
         self.wide.back_off(wide, patience.at(n))
 
     def _is_ready(self, turn: Turn) -> bool:
@@ -146,4 +147,5 @@ class GaussianMethod(Method):
         if turn is self.near:  # the symmetric root keeps each input nearest to its own parameter
             directions, lengths, _ = np.linalg.svd(self.shape)
             attempt.search.shape = directions * lengths @ directions.T
+            attempt.search.reach = GUIDE.zoom ** (turn.misses % GUIDE.zoom_cycle)
         return attempt

@@ -76,7 +76,10 @@ class Planner(Portfolio):
         method.records += attempt.improved and self.started > 1
 
     def _test_round(self) -> Offer:
-        """The test of interaction, if a round is due. An easy descent is not held up for it."""
+        """The test of interaction, if a round is due.
+
+        An easy descent is not held up for it, nor is any while runs are few.
+        """
         task, findings, lead = self.task, self.findings, self.lead.search if self.lead else None
         if self.test and self.test.search.finished:
             findings.interaction, self.test = self.test.search.interaction, None
@@ -85,8 +88,7 @@ class Planner(Portfolio):
         if not self.test and math.isnan(findings.interaction):
             descending = isinstance(lead, Descent) and not lead.finished
             easy = lead and descending and lead.poor_steps <= INTERACTION.after_setbacks
-            early = task.evaluations < INTERACTION.deferred.at(task.dimension)
-            due = lead and not easy and not (descending and early and runs_are_few(task))
+            due = lead and not easy and not (descending and runs_are_few(task))
             if due and len(self.best) and task.dimension > 1 and not task.constraints:
                 self.test = self.begin(Crossing(task, self.options, self.rng))
         if not self.test or self.test.pending:

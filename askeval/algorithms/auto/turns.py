@@ -31,7 +31,7 @@ class Turn(Stateful):
             self.misses = 0 if gained else self.misses + misses
             self.clock += misses * self.stride
 
-    def back_off(self, stride: float, patience: int) -> None:
+    def back_off(self, stride: float, patience: float) -> None:
         """Its stride doubles with each so many misses in a row."""
         self.stride = stride * 2 ** min(self.misses / patience, 30)
 

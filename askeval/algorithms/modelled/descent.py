@@ -34,7 +34,7 @@ class Descent(Algorithm):
     """
 
     eager = True
-    state_version = 3
+    state_version = 4
 
     def __init__(
         self, task: Task, rng: np.random.Generator, start: Floats, free: Ints, radius: float
@@ -59,6 +59,8 @@ class Descent(Algorithm):
         self.beside = 0
         """How many points have been run beside that step."""
         self.last_was_poor = False
+        self.streak = 0
+        """Poor steps in a row."""
         self.poor_steps = self.pending = self.told = self.idle = 0
         self.gains: list[float] = []
         self.rival = math.inf
@@ -353,8 +355,10 @@ class Descent(Algorithm):
         else:
             radius = min(self.radius, DESCENT.after_poor * length)
             radius = max(DESCENT.shrink_other * self.radius, radius)
+            radius *= DESCENT.shrink_streak ** min(self.streak, DESCENT.longest_streak)
             self.last_was_poor = True
             self.poor_steps += 1
+        self.streak = 0 if ratio > DESCENT.poor_ratio else self.streak + 1
         most = DESCENT.most_radius * math.sqrt(len(self.free)) / np.abs(self.shape).max()
         self.radius = float(min(radius, most))
 

@@ -38,6 +38,7 @@ class DESCENT:
     good_ratio, poor_ratio = 0.7, 0.1  # of a step's gain to its forecast: η₂ and η₁
     growth = 2.0  # the radius after a good step, in lengths of that step
     shrink_good, shrink_other = 0.8, 0.9  # the most that one result shrinks the radius
+    shrink_streak, longest_streak = 0.9, 4  # further, for each poor step just before, up to so many
     after_poor = 1.5  # the largest radius after a poor step, in lengths of that step
     shrink_poised, shrink_unpoised = 0.85, 0.97  # after a poor step, by how the results lie
     shrink_no_gain = 0.6  # when the model sees nothing better
@@ -118,7 +119,6 @@ class INTERACTION:
     weak = 0.1  # above this, the parameters are plainly coupled
     steps = 0.1, 0.3  # the least and the most by which a second point differs from the best
     reused_step, reused_share = 0.01, 0.7  # a known result will do if it differs so in so many
-    deferred = Scaled(15, 0)  # while runs are few, they are better spent on the descent at first
     after_setbacks = 1  # an easy descent, with no more poor steps, is not held up for the test
 
 
@@ -147,10 +147,12 @@ class GUIDE:
     settled_stride, favoured_stride = 10.0, 0.6
     exact = 1e-3  # a descent is favoured if its model misses its data by less of their spread,
     proven = Scaled(2, 0)  # once it has had more than so many results
-    near_patience = Scaled(0, 3)  # misses in a row that double a stride
+    descent_patience, near_patience = 4, 5  # misses in a row that double a stride
     wide_patience, wide_patience_descending = Scaled(6, 6), Scaled(5, 8)
     hope = 0.004  # beside a descent, the wide model's stride is 1 if it expects this gain,
     hope_power, hope_range = 0.4, (0.01, 10)  # and shrinks as this power of that gain's multiple
+
+    zoom, zoom_cycle = 0.6, 4  # each miss shortens the local model's steps, for so many in turn
 
     reach, least_reach = 1.0, 0.1  # a descent goes on from a record within so many radii, or that
     radius = 0.15  # times √n, of a new descent from one that is farther

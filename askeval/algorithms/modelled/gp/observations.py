@@ -21,7 +21,9 @@ class Observations:
     than `apart` from each other only the first is kept.
     """
 
-    def __init__(self, task: Task, shape: Floats | None = None, apart: float = 0.0) -> None:
+    def __init__(
+        self, task: Task, shape: Floats | None = None, apart: float = 0.0, reach: float = 1.0
+    ) -> None:
         self._task, results = task, task.history.results()
         self.count, self.run = len(results), results.x
         """Of all the results, also those that are left out."""
@@ -42,7 +44,7 @@ class Observations:
         self.valid = results.fitness < np.inf
         self.scales: Scales | Neighbourhood
         if shape is not None and len(order):
-            self.scales = Neighbourhood(shape, self.x)
+            self.scales = Neighbourhood(shape, self.x, reach)
         else:
             self.scales = Scales(task.space, self.x)
 

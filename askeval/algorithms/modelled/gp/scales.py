@@ -68,15 +68,16 @@ class Scales:
 class Neighbourhood:
     """The one scale of a local model: around the first of `seen`, and in units of their spread.
 
-    `shape` maps a ball to the ellipsoid in which distances are measured.
+    `shape` maps a ball to the ellipsoid in which distances are measured. Steps go no further than
+    the share `reach` of its usual radius.
     """
 
-    def __init__(self, shape: Floats, seen: Floats) -> None:
+    def __init__(self, shape: Floats, seen: Floats, reach: float) -> None:
         offsets = np.linalg.solve(shape, (seen - seen[0]).T)
         self._centre: Floats = seen[0]
         self._axes: Floats = shape * (np.sqrt(np.mean(offsets**2)) / SINGLE.spread + 1e-15)
         self._inverse = np.linalg.inv(self._axes)
-        self._radius = SINGLE.reach * SINGLE.spread * len(shape) ** 0.5
+        self._radius = reach * SINGLE.reach * SINGLE.spread * len(shape) ** 0.5
 
     def __len__(self) -> int:
         return 1

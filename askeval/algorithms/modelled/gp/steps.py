@@ -23,10 +23,12 @@ class GaussianSteps(Algorithm):
     """
 
     eager = True
-    state_version = 2
+    state_version = 3
 
     def reset(self) -> None:
         self.shape: Floats | None = None
+        self.reach = 1.0
+        """The share of the neighbourhood's radius within which it steps."""
         self.beside: list[Floats] = []
         """The points that are about to be run with its next one."""
         self.hyperparameters: dict[int, Hyperparameters] = {}
@@ -43,18 +45,22 @@ class GaussianSteps(Algorithm):
 
     def _next_point(self) -> Floats:
         task, rng, n = self.task, self.rng, self.task.dimension
-        seen = Observations(task, self.shape, SINGLE.apart)
+        seen = Observations(task, self.shape, SINGLE.apart, self.reach)
         if seen.valid.sum() < GP.fewest_results:
             widths = np.where(task.space.categorical, 1.0, SINGLE.opening_width)
             centre = np.where(task.space.categorical, 0.5, seen.x[0] if seen.valid.any() else 0.5)
             return np.asarray((centre + rng.uniform(-0.5, 0.5, (1, n)) * widths).clip(0.0, 1.0))
         pending = np.vstack([task.history.pending, *self.beside])
-        surrogate = OutputModels(task, seen, self.hyperparameters, rng, afresh=True, relative=True)
+        local = self.shape is not None
+        additive = not local and n > 1 and not task.space.categorical.any()
+        surrogate = OutputModels(
+            task, seen, self.hyperparameters, rng, afresh=True, relative=True, additive=additive
+        )
         gain = ExpectedGain(task, seen, surrogate, rng, SINGLE.samples)
         if len(near := pending[seen.scales.covers(pending)][-GP.most_believed :]):
             gain.await_results(near)
         candidates = Candidates(task, seen, pending, rng)
-        tried, local = np.vstack([seen.run, pending]), self.shape is not None
+        tried = np.vstack([seen.run, pending])
         afar = partial(_afar, gain=gain, tried=tried, best=seen.x[0])
         points, worth = candidates.search(gain if local else afar, effort=SINGLE.effort)
         self.hope = float(worth.max(initial=0.0) * gain.extent[0])

@@ -8,7 +8,7 @@ from askeval.core.algorithm import Task
 from askeval.core.arrays import Floats
 from askeval.core.state import Stateful
 from askeval.models.classifier import Classifier
-from askeval.models.gaussian_process import GaussianProcess, Likelihood
+from askeval.models.gaussian_process import ADDITIVE, NOISY, GaussianProcess, Likelihood
 
 
 class Hyperparameters(Stateful):
@@ -37,6 +37,7 @@ class OutputModels:
 
     With `afresh`, each fit starts from the prior, so a poor optimum of the likelihood cannot last.
     With `relative`, the models see only differences, so a constant in an output changes nothing.
+    With `additive`, they can learn that the parameters' effects add up.
     """
 
     def __init__(
@@ -47,8 +48,10 @@ class OutputModels:
         rng: np.random.Generator,
         afresh: bool = False,
         relative: bool = False,
+        additive: bool = False,
     ) -> None:
         self._seen, self._rng, self._noisy, self._afresh = seen, rng, task.noisy, afresh
+        self._priors = (NOISY if task.noisy else {}) | (ADDITIVE if additive else {})
         rows = seen.telling(seen.valid, GP.most_points)
         x, outputs = seen.x[rows], seen.outputs[rows]
         self._scales = seen.scales
@@ -80,7 +83,7 @@ class OutputModels:
             some = np.sort(self._rng.permutation(len(x))[: GP.most_fitted])
             tried = [scales.inputs(x[some], scale) for scale in range(len(scales))]
             kept.refit(
-                [Likelihood(each, values[some], self._noisy) for each in tried],
+                [Likelihood(each, values[some], self._priors) for each in tried],
                 self._steps,
                 self._rng,
             )
