@@ -120,9 +120,10 @@ class Descent(Algorithm):
             self.last_was_poor = False
             direction, spread = _least_known(z, tangents)
             if spread < DESCENT.poised and self.task.wanted == 1:  # in a batch, probes follow
-                self.radius *= DESCENT.shrink_unpoised
+                self.radius *= self._paced(DESCENT.shrink_unpoised)
                 return self._probe(direction), None
-            self.radius, z = DESCENT.shrink_poised * self.radius, z / DESCENT.shrink_poised
+            shrink = self._paced(DESCENT.shrink_poised)
+            self.radius, z = shrink * self.radius, z / shrink
             ellipsoid = self._ellipsoid()
         if self._is_due_to_look_further():
             return self._probe(_least_known(z, tangents)[0], DESCENT.far_probe), None
@@ -346,16 +347,20 @@ class Descent(Algorithm):
             self.centre, self.outputs, self.idle = x.copy(), outputs.copy(), 0
             self.cells = cell_widths(self.task, x)
 
+    def _paced(self, shrink: float) -> float:
+        """With more parameters, a model takes more results to follow a region that shrinks."""
+        return float(shrink ** min(1.0, DESCENT.paced_from / len(self.free)))
+
     def _resize(self, ratio: float, length: float) -> None:
         """The radius shrinks slowly: a small one sees a valley's ripples, and not its slope."""
         if ratio > DESCENT.good_ratio:
-            radius = max(DESCENT.shrink_good * self.radius, DESCENT.growth * length)
+            radius = max(self._paced(DESCENT.shrink_good) * self.radius, DESCENT.growth * length)
         elif ratio > DESCENT.poor_ratio:
-            radius = max(DESCENT.shrink_other * self.radius, length)
+            radius = max(self._paced(DESCENT.shrink_other) * self.radius, length)
         else:
             radius = min(self.radius, DESCENT.after_poor * length)
-            radius = max(DESCENT.shrink_other * self.radius, radius)
-            radius *= DESCENT.shrink_streak ** min(self.streak, DESCENT.longest_streak)
+            radius = max(self._paced(DESCENT.shrink_other) * self.radius, radius)
+            radius *= self._paced(DESCENT.shrink_streak ** min(self.streak, DESCENT.longest_streak))
             self.last_was_poor = True
             self.poor_steps += 1
         self.streak = 0 if ratio > DESCENT.poor_ratio else self.streak + 1

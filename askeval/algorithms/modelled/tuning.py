@@ -39,8 +39,9 @@ class DESCENT:
     growth = 2.0  # the radius after a good step, in lengths of that step
     shrink_good, shrink_other = 0.8, 0.9  # the most that one result shrinks the radius
     shrink_streak, longest_streak = 0.9, 4  # further, for each poor step just before, up to so many
-    after_poor = 1.5  # the largest radius after a poor step, in lengths of that step
     shrink_poised, shrink_unpoised = 0.85, 0.97  # after a poor step, by how the results lie
+    paced_from = 5  # with more parameters, those five factors are raised to this over n
+    after_poor = 1.5  # the largest radius after a poor step, in lengths of that step
     shrink_no_gain = 0.6  # when the model sees nothing better
     poised = 0.7  # near results that spread so many radii each way determine a slope
     probe = 0.5  # the length of a step that is taken only for what it teaches, in radii
