@@ -3,6 +3,7 @@ import pytest
 
 import askeval
 from askeval.algorithms.evolutionary.bounds import Mirror, fold, unfold
+from askeval.algorithms.evolutionary.cmaes import CHECK_EVERY
 from askeval.algorithms.evolutionary.gaussian import DiagonalCovariance
 from benchmarks import cmaes_convergence as convergence
 from tests.loops import drive, sphere
@@ -59,6 +60,16 @@ def test_without_restarts_it_finishes():
     drive(optimizer)
     assert optimizer.stop_reason == "finished"
     assert optimizer.best.value < 1e-12
+
+
+def test_a_variance_that_rounding_made_negative_ends_the_run_without_a_warning():
+    optimizer = askeval.Optimizer("cmaes", [(-5, 5)] * 2, seed=1, restarts="none")
+    cmaes = optimizer.algorithm
+    cmaes.gaussian.generation = CHECK_EVERY - 1
+    batch = optimizer.ask(cmaes.population)
+    cmaes.gaussian.covariance.c[0, 0] = -100.0
+    optimizer.tell(batch.ids, sphere(batch.x))
+    assert cmaes.finished
 
 
 def test_an_optimum_in_a_corner_is_reached():

@@ -49,6 +49,25 @@ def test_each_part_is_quick_on_its_kind_of_problem(name, function, budget):
     solved(name, function, 1e-7, budget)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_line_searches_see_every_parameter_before_they_polish_one(seed):
+    optimizer = askeval.Optimizer("brent-step", BOX, budget=1 + 4 * N, seed=seed)
+    points = drive(optimizer, lambda x: (np.abs(x - OPTIMUM) ** 3).sum(axis=1))
+    assert (np.ptp(points, axis=0) == 10).all()
+
+
+def test_line_searches_do_not_crawl_where_parameters_interact():
+    def first_sweep(seed):
+        optimizer = askeval.Optimizer("brent-step", BOX, budget=1000, seed=seed)
+        while optimizer.algorithm.started < 2:
+            batch = optimizer.ask()
+            z = batch.x - OPTIMUM
+            optimizer.tell(batch.ids, (z**2).sum(axis=1) + 0.1 * z.sum(axis=1) ** 2)
+        return optimizer.evaluations
+
+    assert np.median([first_sweep(seed) for seed in range(5)]) < 25 * N
+
+
 def test_a_sharp_ridge_does_not_trap_it():
     solved("auto", ridge, 1e-3, 1500)
 

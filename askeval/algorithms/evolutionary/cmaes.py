@@ -163,10 +163,12 @@ class Cmaes(Algorithm):
             earlier, self.bests = self.bests[:long], self.bests[long:]
             if median_low(self.bests) >= median_low(earlier):
                 return True
+        if self.gaussian.degenerate:  # rounding may have left a variance below 0
+            return True
         widest = self.gaussian.deviations.max()
         if widest > (most := max(WIDEST, self.options.sigma)):
             self.gaussian.confine(0.0, most)
-        return bool(widest < self.options.x_tolerance) or self.gaussian.degenerate
+        return bool(widest < self.options.x_tolerance)
 
     def _restart(self) -> None:
         if self.options.restarts == "none":

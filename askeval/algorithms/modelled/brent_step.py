@@ -40,6 +40,8 @@ Planned = tuple[Floats, Purpose] | None
 class Line(Stateful):
     """What is known along one coordinate, up to a constant that the other coordinates add."""
 
+    state_version = 2
+
     def __init__(self, place: float, ordered: bool) -> None:
         self.places = np.array([place])
         self.values = np.zeros(1)
@@ -50,7 +52,8 @@ class Line(Stateful):
         self.untried_ends = [0.0, 1.0]
         self.vertex = place
         self.gain = 0.0
-        self.height = 0.0
+        self.height = self.tallest = 0.0
+        """The typical value above the best, which falls as results gather there; and its peak."""
         self.minima = 1
 
     @property
@@ -75,6 +78,7 @@ class Line(Stateful):
         above = self.values - self.values[valid].min()
         ranked = np.sort(above[valid])
         self.height = float(ranked[len(ranked) // 2] or ranked[-1]) or 1.0
+        self.tallest = max(self.tallest, self.height)
         heights = np.minimum(above, min(2 * ranked[-1] + self.height, 1e30 * self.height))
         return np.array(np.interp(self.places, self.places[known], heights[known] / self.height))
 
@@ -183,6 +187,10 @@ class Sweep(Algorithm):
 
     def _refines(self, axis: int) -> bool:
         line = self.lines[axis]
+        if self.idle[axis] > self.patience:  # with coupling, small gains would never end
+            return False
+        if len(line.places) > 3 and any(each.untried_ends for each in self.lines):
+            return False  # after one parabola, a line that is still unseen may promise far more
         if line.gain > LINE.notable * line.height or line.minima == 1:
             return self.turn % LINE.explore_every > 0
         return self.turn % LINE.refine_every == 0
@@ -262,7 +270,7 @@ class Sweep(Algorithm):
         line.values[line.index(place)] = value
         line.review()
         if gain > 0:
-            if gain > LINE.notable * line.height:
+            if gain > LINE.notable * line.tallest:
                 self.idle[axis] = 0
             if level == self.level:
                 self.centre[axis], self.level = place, fitness
