@@ -292,8 +292,17 @@ class Staging(Stateful):
         if self._completing is not None:
             return None
         runs = self._guessed.runs
-        rows = [r for r in self._guessed.leaders.rows if runs.scores[r, 0] <= WORST_FEASIBLE]
+        rows = self._guessed.leaders.rows if self._designs.whole else self._nearest_to_whole()
+        rows = [r for r in rows if runs.scores[r, 0] <= WORST_FEASIBLE]
         return next((runs.keys[r] for r in rows if not self._designs[runs.keys[r]].ended), None)
+
+    def _nearest_to_whole(self) -> list[int]:
+        """After a case is added there is no best, and these rows give one with the fewest runs."""
+        runs = self._guessed.runs
+        rows = runs.eligible(np.flatnonzero(runs.scores[:, 0] <= WORST_FEASIBLE)).tolist()
+        return sorted(
+            rows, key=lambda r: (-len(self._designs[runs.keys[r]].runs), runs.scores[r, 0])
+        )
 
     def _complete_if_due(self, left: int) -> None:
         if (key := self._incomplete_leader()) is None:

@@ -101,10 +101,11 @@ def test_the_worst_case_is_minimised_onto_its_kink():
     assert result.x == pytest.approx([2, 1], abs=1e-4)  # the circle through all three corners
 
 
-def test_a_case_added_later_is_run_for_the_former_best_first(tmp_path):
+@pytest.mark.parametrize("budget", [38, 39, 40])  # some end on a better design that lacks a case
+def test_a_case_added_later_is_run_for_the_former_best_first(tmp_path, budget):
     with askeval.Database(tmp_path / "pond.db") as database:
         two = POND | {"cases": {name: STORMS[name] for name in ("large", "long")}}
-        study = database.create("pond", Settings.of("auto", BOUNDS, budget=40, seed=1, **two))
+        study = database.create("pond", Settings.of("auto", BOUNDS, budget=budget, seed=1, **two))
         drive(study)
         best = study.best
         study.reconfigure(study.settings.replace(cases=STORMS, budget=60))
