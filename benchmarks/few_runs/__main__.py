@@ -18,6 +18,9 @@ def main():
     parser.add_argument("--workers", type=int, choices=[1, 8], default=1)
     parser.add_argument("--seeds", nargs="+", type=int, default=measure.SEEDS)
     parser.add_argument("--algorithm", default="auto")
+    parser.add_argument(
+        "--without", nargs="+", default=[], choices=measure.PROBLEMS, metavar="NAME"
+    )
     given = parser.parse_args()
 
     workers, solve = given.workers, partial(ours.solve, given.algorithm)
@@ -35,6 +38,8 @@ def main():
     print("| problem | mean rounds | targets reached |", *(f"{name} |" for name in peers))
     print("|---" * (3 + len(peers)) + "|")
     for name in measure.SPLITS[given.split]:
+        if name in given.without:
+            continue
         own = {f"{name}/{seed}": measure.hits(solve, name, seed, workers) for seed in given.seeds}
         runs |= own
         row(name, list(own))
