@@ -1,12 +1,18 @@
 """Functions and ask/tell loops that many tests use."""
 
 import numpy as np
+import pytest
 
 import askeval
 
 BOX = [(-5, 5)] * 3
 # The others end with their plan, whatever the budget. tests/sheets/test_sweeps.py has them.
 ENDLESS = [name for name, each in askeval.ALGORITHMS.items() if not getattr(each, "finite", False)]
+
+
+def cases(names, slow=("gp",)):
+    """Parameters for a test. Those that fit a Gaussian process for every point are slow."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name in slow)) for name in names]
 
 
 def sphere(x):

@@ -5,7 +5,7 @@ import pytest
 
 import askeval
 from askeval.algorithms.evolutionary.topology import neighbours
-from tests.loops import BOX, ENDLESS, distinct, drive, drive_workers, sphere
+from tests.loops import BOX, ENDLESS, cases, distinct, drive, drive_workers, sphere
 
 GUESTS = [name for name in ENDLESS if name != "islands"]
 
@@ -33,7 +33,7 @@ def test_neighbours(topology, count, island, expected):
     assert neighbours(topology, count, island) == expected
 
 
-@pytest.mark.parametrize("name", GUESTS)
+@pytest.mark.parametrize("name", cases(GUESTS, slow=["auto", "gp"]))
 def test_any_algorithm_runs_on_islands_and_resumes(name):
     options = {"island": name, "count": 2, "interval": 2, "migrants": 2, "budget": 400}
     optimizer = islands(**options)

@@ -10,7 +10,7 @@ from askeval.algorithms.evolutionary.de import closest_other
 from askeval.algorithms.evolutionary.ma import extinction
 from askeval.algorithms.pareto import crowded_order, crowding, fronts
 from askeval.core.algorithm import Results
-from tests.loops import BOX, ENDLESS, distinct, drive, drive_workers, sphere
+from tests.loops import BOX, ENDLESS, cases, distinct, drive, drive_workers, sphere
 
 BASES = ["rand", "best", "current-to-rand", "current-to-best", "current-to-pbest"]
 BASES += ["closest", "current-to-closest"]
@@ -183,7 +183,7 @@ def test_a_front_is_found_amid_failures_and_constraints(name):
     assert len(front) > 20 and front[:, 0].min() >= 1 and np.median(front[:, 0]) < 1.3
 
 
-@pytest.mark.parametrize("name", ENDLESS)
+@pytest.mark.parametrize("name", cases(ENDLESS))
 def test_no_run_gets_below_the_optimum(name):
     for problem in [problems.get("schwefel", dim=2, shift=1), problems.get("dejong_3")]:
         assert run(name, problem, 300).best.value >= problem.optimum_value - 1e-9

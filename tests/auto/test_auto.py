@@ -89,6 +89,7 @@ def test_integers_move_together_along_a_constraint():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_results_may_arrive_after_every_integer_has_settled(seed):
     bounds = [{"low": 0, "high": 9, "integer": True}] * 3
     optimizer = askeval.Optimizer("auto", bounds, budget=150, seed=seed, constraints=1)

@@ -31,6 +31,7 @@ def bests(function, budget, rounds_of=1, bounds=SQUARE):
 
 
 @pytest.mark.parametrize(("budget", "workers"), [(40, 1), (96, 8)])
+@pytest.mark.slow
 def test_it_finds_the_deeper_basin_more_often_than_without_the_models(budget, workers, monkeypatch):
     guided = np.count_nonzero(bests(two_basins, budget, workers) < -2)
     monkeypatch.setattr(GUIDE, "most_runs", 0)
@@ -126,6 +127,7 @@ def test_an_output_that_is_zero_wherever_its_limit_is_met_does_not_stall_a_desce
 
 
 @pytest.mark.parametrize("level", [0.0, 1.0])
+@pytest.mark.slow
 def test_it_leaves_a_plateau_to_find_a_dip(level):
     def dip(x):
         return level + np.minimum(0.0, ((x - 0.8) ** 2).sum(axis=1) - 0.02)
@@ -134,6 +136,7 @@ def test_it_leaves_a_plateau_to_find_a_dip(level):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_it_finds_the_corner_that_passes_a_test_with_no_slope(seed):
     optimizer = askeval.Optimizer("auto", SQUARE, budget=50, seed=seed, constraints=[{"max": 0.5}])
     drive(

@@ -93,6 +93,7 @@ def test_a_formulas_derivatives_are_exact_even_on_a_face(centre):
         ("auto", "step = 1", 80),
     ],
 )
+@pytest.mark.slow
 def test_known_constraints_and_grids_take_few_runs(name, problem, budget):
     make = (designs.KNOWN | designs.GRIDS)[problem]
     assert np.median([designs.runs_needed(name, make, s, budget)[0] for s in (1, 2, 3)]) <= budget

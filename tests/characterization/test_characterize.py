@@ -148,6 +148,7 @@ def test_a_trait_without_a_value_has_no_panel(done, never):
     assert "takeover" in plot.caption
 
 
+@pytest.mark.slow
 def test_the_command_with_a_users_code_and_its_report(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     file = tmp_path / "my code.py"

@@ -29,6 +29,7 @@ def nothing_runs():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_leaves_no_process_and_goes_on_as_if_unbroken(number):
     write_study(GATED, budget=60)
     Path("gate").write_text("30")

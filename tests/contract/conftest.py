@@ -4,14 +4,14 @@ from functools import partial
 import pytest
 
 from tests.contract.backends import BACKENDS
-from tests.loops import ENDLESS
+from tests.loops import ENDLESS, cases
 
 # A back end never sees which algorithm it carries, so the costlier ones run with a few.
 CARRIED = {"memory": ENDLESS, "stored": ["auto", "cmaes", "de"], "remote": ["de"]}
 CASES = [(backend, algorithm) for backend in BACKENDS for algorithm in CARRIED[backend]]
 
 
-@pytest.fixture(params=CASES, ids="-".join)
+@pytest.fixture(params=cases(CASES, slow=[("memory", "gp"), ("stored", "auto")]), ids="-".join)
 def case(request):
     return request.param
 

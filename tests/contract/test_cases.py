@@ -71,6 +71,7 @@ def test_the_deciding_case_goes_first_and_a_broken_design_waits():
     assert broken and {case for _, case in broken} == {"large"}
 
 
+@pytest.mark.slow
 def test_a_case_that_decides_only_elsewhere_is_not_missed():
     def run(params, case):
         sudden = 40 * max(0, 2.2 - params["area"]) * (case == "small")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import askeval
-from tests.loops import BOX, ENDLESS, distinct, drive, drive_workers, sphere
+from tests.loops import BOX, ENDLESS, cases, distinct, drive, drive_workers, sphere
 
 LEARNING = [name for name, each in askeval.ALGORITHMS.items() if each.learns]
-every = pytest.mark.parametrize("name", ENDLESS)
-learning = pytest.mark.parametrize("name", LEARNING)
+every = pytest.mark.parametrize("name", cases(ENDLESS))
+learning = pytest.mark.parametrize("name", cases(LEARNING))
 
 # Chance alone reaches this on the sphere in BOX once in 240,000 evaluations.
 CLOSE = 0.01
@@ -90,7 +90,7 @@ def test_binary_and_real_variables_together(name):
     assert optimizer.best.x[:10].tolist() == bits.tolist()
 
 
-@learning
+@pytest.mark.parametrize("name", cases(LEARNING, slow=["auto", "gp"]))
 def test_a_warm_start_helps(name):
     known = 1.3 + np.random.default_rng(0).normal(0, 0.3, (30, 10))
     cold, warm = (askeval.Optimizer(name, [(-1, 9)] * 10, budget=300, seed=1) for _ in range(2))
@@ -120,7 +120,7 @@ def test_a_noisy_problem_may_repeat_points(name):
     assert len(drive(optimizer)) == 60
 
 
-@every
+@pytest.mark.parametrize("name", cases(ENDLESS, slow=["auto", "gp"]))
 def test_several_objectives_give_a_front_or_a_refusal(name):
     if not askeval.ALGORITHMS[name].multi_objective:
         with pytest.raises(askeval.AskevalError, match="takes one objective"):

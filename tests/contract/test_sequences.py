@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import askeval
-from tests.loops import ENDLESS, distinct
+from tests.loops import ENDLESS, cases, distinct
 
 BUDGET = 150
 SPACES = [
@@ -21,7 +21,7 @@ calls = st.lists(
 )
 
 
-@pytest.mark.parametrize("name", ENDLESS)
+@pytest.mark.parametrize("name", cases(ENDLESS, slow=["auto", "gp"]))
 @settings(max_examples=15)
 @given(calls, st.sampled_from(SPACES), st.booleans())
 def test_saving_changes_nothing_and_the_contract_holds(name, calls, bounds, synchronous):
@@ -60,7 +60,7 @@ def test_saving_changes_nothing_and_the_contract_holds(name, calls, bounds, sync
         assert distinct(kept.space.points(asked)) == len(asked) <= BUDGET
 
 
-@pytest.mark.parametrize("name", ENDLESS)
+@pytest.mark.parametrize("name", cases(ENDLESS, slow=["auto", "gp"]))
 @pytest.mark.parametrize("bounds", SPACES)
 def test_looking_at_the_outstanding_points_changes_nothing(name, bounds):
     """A generation that is told in one piece takes a shorter way, unless it was looked at."""

@@ -20,6 +20,7 @@ GAUGES = DOCS.parent / "reference/gauges.md"
         ("live-simulators", {"study": 0}),
     ],
 )
+@pytest.mark.slow
 def test_a_page_works_as_written(tmp_path, monkeypatch, page, bests):
     monkeypatch.chdir(tmp_path)
     text = (DOCS / f"{page}.md").read_text()

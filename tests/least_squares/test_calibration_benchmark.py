@@ -51,6 +51,7 @@ def test_the_end_of_the_budget_measures_the_slopes_that_intervals_need(monkeypat
     assert surveyed < 0.7 * sum(doubts(48, 24))
 
 
+@pytest.mark.slow
 def test_slopes_are_measured_even_if_the_budget_ends_before_the_descent(monkeypatch):
     surveyed = list(doubts(38, 8))
     monkeypatch.setattr(SURVEY, "error", np.inf)

@@ -40,6 +40,7 @@ def browser():
         yield driver.chromium.launch(executable_path=chromium, args=offline).new_page(offline=True)
 
 
+@pytest.mark.slow
 def test_a_browser_shows_every_view_offline_and_all_text_as_text(browser):
     def evaluate(job):
         if (x := job.params[AWKWARD]) > 0.8:
@@ -82,6 +83,7 @@ def test_a_browser_shows_every_view_offline_and_all_text_as_text(browser):
     browser.get_by_text("later news").wait_for(timeout=120_000)
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run():
     page = MANUAL.read_text()
     write_study(y="{ low = 0, high = 0 }", budget=3)

@@ -53,6 +53,7 @@ def flood(stub, study):
 
 
 @pytest.mark.parametrize("limit", LIMITS)
+@pytest.mark.slow
 def test_too_many_streams_are_refused_and_the_server_recovers(tmp_path, limit):
     with Server(tmp_path, prelude=LIMITS[limit]) as server, server.connect(lease=3) as client:
         study, stub = client.create_study("a", "de", BOX, budget=1), Stub(server.address)

@@ -11,6 +11,7 @@ from tests.service.support import until
 from tests.sheets.support import ask, give, trials, write_study
 
 
+@pytest.mark.slow
 def test_a_run_takes_designs_and_results_and_waits_for_those_that_are_out_by_hand():
     support.write_study("touch ../../begun; until [ -e ../../go ]; do sleep 0.05; done", budget=4)
     ask()

@@ -186,6 +186,7 @@ def test_no_match_is_given_that_the_whole_file_lacks(pattern):
         assert whole or not [*growing.matches(so_far, regex, any_will_do=True)]
 
 
+@pytest.mark.slow
 def test_time_for_which_a_job_is_suspended_does_not_count(tmp_path):
     wait = "touch ../../begun; until [ -e ../../go ]; do sleep 0.05; done"
     with evaluator(tmp_path, command=[sh(wait), ["echo", "1"]], timeout=3) as simulator:
