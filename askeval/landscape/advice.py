@@ -2,12 +2,13 @@
 
 import csv
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean, stdev
 from typing import Any, NamedTuple
 
 from askeval.core.algorithm import Task
@@ -52,6 +53,8 @@ class Record(NamedTuple):
     problems: int
     cost: float
     """The geometric mean of the evaluations per variable."""
+    lead: float
+    """The default's cost over this one's, less a standard error: a few lucky runs are no lead."""
 
     @property
     def label(self) -> str:
@@ -96,7 +99,7 @@ class Advice:
             f"On {chosen.problems} {self.kind}, {chosen.label} solved {chosen.solved} and"
             f" typically needed {chosen.cost:.0f} evaluations per variable."
             f" Of the others, {others}."
-        )
+        ) + " None is clearly ahead." * (chosen is not self.evidence[0])
 
     def __str__(self) -> str:
         return f"Advice: {self.reason}\nFor study.toml, above its first [table]:\n\n{self.toml}"
@@ -117,11 +120,14 @@ def records(runs: Sequence[BenchmarkRun]) -> list[Record]:
     by_candidate = defaultdict(list)
     for run in runs:
         by_candidate[run.algorithm, run.options].append(run)
+    default = {run.problem: run.cost for run in runs if run.algorithm == DEFAULT}
     found = []
     for (algorithm, options), own in by_candidate.items():
         solved = sum(run.evaluations > 0 for run in own)
         cost = geometric_mean(run.cost for run in own)
-        found.append(Record(algorithm, json.loads(options), solved, len(own), cost))
+        gains = [math.log(default[run.problem] / run.cost) for run in own]
+        lead = math.exp(fmean(gains) - stdev(gains) / math.sqrt(len(gains)))
+        found.append(Record(algorithm, json.loads(options), solved, len(own), cost, lead))
     return sorted(found, key=lambda record: record.cost)
 
 
@@ -139,9 +145,9 @@ def evidence_for(separability: str, ruggedness: str) -> tuple[str, list[Record]]
 
 def advise(task: Task, separability: Separability, ruggedness: Ruggedness, noise: Noise) -> Advice:
     kind, evidence = evidence_for(*features(separability, ruggedness))
-    chosen = default = next(each for each in evidence if each.algorithm == DEFAULT)
+    chosen = next(each for each in evidence if each.algorithm == DEFAULT)
     caveat = _caveat(task, noise)
-    if not caveat and evidence[0].cost * MARGIN < default.cost:
+    if not caveat and evidence[0].lead > MARGIN:
         chosen = evidence[0]
     return Advice(chosen.algorithm, chosen.options, noise.kind == "random", kind, evidence, caveat)
 

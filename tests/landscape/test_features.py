@@ -82,6 +82,19 @@ def test_every_candidate_of_the_evidence_can_be_run(kind, ruggedness):
         askeval.Settings.of(record.algorithm, SPHERE.bounds, **record.options)
 
 
+def test_one_lucky_run_does_not_decide_the_advice(monkeypatch):
+    table = [
+        advice.BenchmarkRun(str(number), 4, "additive", "smooth", name, "{}", count)
+        for name, counts in [("auto", [400] * 8), ("de", [4] + [440] * 7)]
+        for number, count in enumerate(counts)
+    ]
+    monkeypatch.setattr(advice, "shipped_runs", lambda: table)
+    found = probe(landscape.survey, SPHERE, budget=200).advice
+    de, auto = found.evidence
+    assert de.cost * advice.MARGIN < auto.cost
+    assert found.algorithm == "auto" and found.reason.endswith("None is clearly ahead.")
+
+
 def test_the_advice_follows_the_evidence(monkeypatch):
     def runs(kind, winner):
         return [
