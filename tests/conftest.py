@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -25,3 +26,12 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def signals_that_kill():
+    """A background job ignores SIGQUIT, and nohup SIGHUP. A child process would inherit that."""
+    before = {each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGQUIT, signal.SIGHUP)}
+    yield
+    for number, handler in before.items():
+        signal.signal(number, handler)

@@ -65,6 +65,7 @@ def test_a_job_is_given_its_case():
     assert sorted(Path("seen").read_text().split()) == ["dry5", "wet81"]
 
 
+@pytest.mark.usefixtures("signals_that_kill")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])
 def test_a_restart_picks_up_finished_running_and_queued_jobs(number):
     prologue = "[ $1 = 1 ] || until [ -e ../../go ]; do sleep 0.1; done"

@@ -19,14 +19,7 @@ LAST = {"y": {"pattern": r"y=(\S+)", "pick": "last"}}
 SIGNALS = "HUP QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 ALRM TERM XCPU XFSZ VTALRM PROF SYS"
 LINUX = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
 
-
-@pytest.fixture(autouse=True)
-def signals_that_kill():
-    """A background job ignores SIGQUIT, and nohup SIGHUP. A solver would inherit that."""
-    before = {each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGQUIT, signal.SIGHUP)}
-    yield
-    for number, handler in before.items():
-        signal.signal(number, handler)
+pytestmark = pytest.mark.usefixtures("signals_that_kill")
 
 
 def wrapped(root, command, script, names, pause="", **options):
