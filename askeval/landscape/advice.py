@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from statistics import fmean, geometric_mean, stdev
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from askeval.core.algorithm import Task
+from askeval.core.noise import mean_and_error
 from askeval.landscape.noise_estimation import Noise
 from askeval.landscape.separability_classes import Separability
 from askeval.landscape.walks import Ruggedness
@@ -125,8 +128,8 @@ def records(runs: Sequence[BenchmarkRun]) -> list[Record]:
     for (algorithm, options), own in by_candidate.items():
         solved = sum(run.evaluations > 0 for run in own)
         cost = geometric_mean(run.cost for run in own)
-        gains = [math.log(default[run.problem] / run.cost) for run in own]
-        lead = math.exp(fmean(gains) - stdev(gains) / math.sqrt(len(gains)))
+        gain, error = mean_and_error(np.log([default[run.problem] / run.cost for run in own]))
+        lead = math.exp(gain - error)
         found.append(Record(algorithm, json.loads(options), solved, len(own), cost, lead))
     return sorted(found, key=lambda record: record.cost)
 
